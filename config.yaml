@@ -1,0 +1,19 @@
+# The quick start, and the default of every key that another config leaves out.
+datasets: [vader]        # catalogue names, or {name: mine, path: ratings.csv, ...}: docs/config.md
+encoders: [sbert]        # sbert, roberta, or {name: e5, model: <hub id or folder>}
+models: [mlp]            # mlp, or {name: wide, hidden: [1024]}
+conditions:              # label/loss
+  - binary_hard/bce
+  - binary_soft/bce
+  - likert_hard/cum_ce
+  - likert_soft/cramer
+  - likert_soft/cum_ce
+seeds: 5                 # runs per condition; significance verdicts need at least 5
+split_seed: 0            # draws the 60/20/20 split
+resplit: false           # true draws a new split for each seed
+temperatures: [0.2, 0.5, 1, 1.5, 2, 4]  # the grid of the temperature table and figure
+bootstrap_draws: 1000    # per significance test and interval
+flag_precision: null     # the exported model's flag aims for this precision, or...
+flag_recall: null        # ...for this recall; with neither, for the best F1
+mirror: null             # a folder whose <dataset>/<file> is used instead of a download
+published: null          # zhang_coltekin adds a table of our figures beside the paper's

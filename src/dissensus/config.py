@@ -1,0 +1,158 @@
+"""From a user's YAML to a checked `Study`: defaults, short names and the catalogue."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from dissensus import locations
+from dissensus.errors import InputError, quoted, suggestion
+from dissensus.settings import Dataset, Study
+
+ENCODERS = {
+    "sbert": "sentence-transformers/all-MiniLM-L6-v2",
+    "roberta": "FacebookAI/roberta-base",
+}
+MODELS = ("mlp",)
+
+Settings = TypeVar("Settings", bound=BaseModel)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f", line {mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", "it is not UTF-8 text")
+        raise InputError(f"{path}{place}: not valid YAML ({problem}). Correct it.") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} holds no settings. Start with a line such as `datasets: [vader]`.")
+    return content
+
+
+def parse_study(given: Mapping[str, Any], origin: str = "config") -> Study:
+    """Check a config, with config.yaml behind it. `origin` names it in errors."""
+    merged = {**read_yaml(locations.DEFAULTS), **given}
+    try:
+        study = _validate(Study, _expand_lists(merged))
+        published = locations.names(locations.PUBLISHED, ".csv")
+        if study.published and study.published not in published:
+            raise InputError(
+                f"published: unknown paper {quoted(study.published)}. "
+                f"{suggestion(study.published, published)}"
+            )
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+    return study
+
+
+def parse_dataset(entry: str | dict[str, Any]) -> Dataset:
+    return _validate(Dataset, _dataset(entry))
+
+
+def check_paths(study: Study, origin: str = "config") -> None:
+    """Refuse, before any job, the files and folders that are not there."""
+    if study.mirror and not Path(study.mirror).is_dir():
+        raise InputError(
+            f"{origin}: mirror: there is no folder {Path(study.mirror).absolute()}. "
+            "Correct the path, or remove the key."
+        )
+    for dataset in study.datasets:
+        for name in filter(None, [*dataset.files, dataset.texts]):
+            if name not in dataset.sources and not Path(name).is_file():
+                raise InputError(
+                    f"{origin}: datasets: {dataset.name}: there is no file {Path(name).absolute()}. "
+                    "Correct the path; a relative one starts at the working directory."
+                )
+
+
+def _expand_lists(settings: dict[str, Any]) -> dict[str, Any]:
+    """Replace short names by the mappings that they stand for."""
+    expanders: dict[str, Callable[[Any], Any]] = {
+        "datasets": _dataset,
+        "encoders": _encoder,
+        "models": _model,
+    }
+    expanded = dict(settings)
+    for key, expand in expanders.items():
+        if isinstance(settings.get(key), list):
+            try:
+                expanded[key] = [expand(entry) for entry in settings[key]]
+            except InputError as error:
+                raise InputError(f"{key}: {error}") from None
+    return expanded
+
+
+def _dataset(entry: Any) -> Any:
+    keys = {"name": entry} if isinstance(entry, str) else entry
+    if not isinstance(keys, dict):
+        return entry
+    catalogue = locations.names(locations.CATALOGUE)
+    if keys.get("name") in catalogue:
+        listed = read_yaml(locations.CATALOGUE / f"{keys['name']}.yaml")
+        keys = {**listed, **keys, "sources": _merged(listed["sources"], keys.get("sources", {}))}
+    elif "name" in keys and keys.keys() <= {"name"}:
+        raise InputError(
+            f"unknown dataset {quoted(keys['name'])}. {suggestion(keys['name'], catalogue)} "
+            "For a file of your own, write {name: mine, path: ratings.csv}."
+        )
+    return _expand_lists(keys)
+
+
+def _merged(listed: Any, given: Any) -> Any:
+    """Overriding one checksum leaves the rest of the sources as they are."""
+    if not (isinstance(listed, dict) and isinstance(given, dict)):
+        return given
+    return listed | {key: _merged(listed.get(key), value) for key, value in given.items()}
+
+
+def _encoder(entry: Any) -> Any:
+    if isinstance(entry, str) and entry not in ENCODERS:
+        raise InputError(
+            f"unknown encoder {quoted(entry)}. {suggestion(entry, ENCODERS)} "
+            "For any other, write {name: e5, model: <hub id or folder>}."
+        )
+    keys = {"name": entry} if isinstance(entry, str) else entry
+    if isinstance(keys, dict) and str(keys.get("name")) in ENCODERS:
+        return {"model": ENCODERS[keys["name"]], **keys}
+    return keys
+
+
+def _model(entry: Any) -> Any:
+    if isinstance(entry, str) and entry not in MODELS:
+        raise InputError(
+            f"unknown model {quoted(entry)}. {suggestion(entry, MODELS)} "
+            "For other sizes, write {name: wide, hidden: [1024]}."
+        )
+    return {"name": entry} if isinstance(entry, str) else entry
+
+
+def _validate(kind: type[Settings], given: dict[str, Any]) -> Settings:
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    if fault["type"] == "value_error":
+        message = str(fault["ctx"]["error"])
+    elif fault["type"] == "missing":
+        message = "this key is needed. Add it."
+    else:
+        message = f"{fault['msg'].replace('Input should', 'must')}, not {quoted(fault['input'])}."
+    raise InputError(": ".join([*_place(fault["loc"], given), message]))
+
+
+def _place(location: tuple[int | str, ...], given: Any) -> list[str]:
+    """The keys that lead to a fault, with a list's entries called by their names."""
+    steps = []
+    for step in location:
+        if isinstance(step, int) and isinstance(given, list):
+            given = given[step]
+            if isinstance(given, dict):
+                steps.append(str(given.get("name", f"entry {step + 1}")))
+        elif isinstance(step, str) and "[" not in step:  # pydantic also names a union's members
+            steps.append(step)
+            given = given.get(step) if isinstance(given, dict) else None
+    return steps

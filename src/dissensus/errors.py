@@ -1,0 +1,33 @@
+"""The error that users see without a traceback, and the wording that such errors share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A fault that the user can mend. The message says where, what, and what to do next."""
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """A user's value, short and free of control characters, for use in a message."""
+    text = str(value)
+    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:limit])
+    return f'"{shown}{"..." if len(text) > limit else ""}"'
+
+
+def listing(values: Iterable[object], limit: int = 12) -> str:
+    """Values in a row, words quoted and numbers bare."""
+    every = list(values)
+    shown = ", ".join(quoted(v) if isinstance(v, str) else str(v) for v in every[:limit])
+    return shown + (f" and {len(every) - limit:,} more" if len(every) > limit else "")
+
+
+def suggestion(name: object, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else all of them."""
+    names = list(known)
+    nearest = get_close_matches(str(name), names, n=1)
+    return f"Did you mean {quoted(nearest[0])}?" if nearest else f"Choose from {listing(names, 30)}."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,80 @@
+"""Training targets, made from counts: (items, levels) -> (items, outputs).
+
+`cut` is the index of the first positive level. Binary labels have two outputs, negative first.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+
+def distribution(counts: np.ndarray) -> np.ndarray:
+    return counts / counts.sum(1, keepdims=True)
+
+
+def sides(values: np.ndarray, cut: int | None) -> np.ndarray:
+    """Counts or probabilities summed below and from the cut: (items, levels) -> (items, 2)."""
+    return np.stack([values[:, :cut].sum(1), values[:, cut:].sum(1)], 1)
+
+
+def mostly_positive(counts: np.ndarray, cut: int | None) -> np.ndarray:
+    """Whether at least half of each item's ratings are positive."""
+    negative, positive = sides(counts, cut).T
+    return positive >= negative
+
+
+def rounded_mean(counts: np.ndarray) -> np.ndarray:
+    """The mean level's index, halves going up. Integers keep 2.5 from turning into 2.4999."""
+    n = counts.sum(1, dtype=np.int64)
+    return (2 * (counts @ np.arange(counts.shape[1])) + n) // (2 * n)
+
+
+def most_frequent(counts: np.ndarray) -> np.ndarray:
+    """Which levels have the most ratings; several, in a tie."""
+    return counts == counts.max(1, keepdims=True)
+
+
+def _soft(counts: np.ndarray, cut: int | None, seed: int) -> np.ndarray:
+    return distribution(counts)
+
+
+def _likert_hard(counts: np.ndarray, cut: int | None, seed: int) -> np.ndarray:
+    return np.eye(counts.shape[1])[rounded_mean(counts)]
+
+
+def _binary_soft(counts: np.ndarray, cut: int | None, seed: int) -> np.ndarray:
+    return distribution(sides(counts, cut))
+
+
+def _binary_hard(counts: np.ndarray, cut: int | None, seed: int) -> np.ndarray:
+    return np.eye(2)[mostly_positive(counts, cut).astype(int)]
+
+
+def _majority(counts: np.ndarray, cut: int | None, seed: int) -> np.ndarray:
+    draw = 1 + np.random.default_rng(seed).random(counts.shape)
+    return np.eye(counts.shape[1])[(most_frequent(counts) * draw).argmax(1)]
+
+
+@dataclass(frozen=True)
+class Label:
+    target: Callable[[np.ndarray, int | None, int], np.ndarray]
+    meaning: str  # how the report names it
+    soft: bool
+    binary: bool = False
+    needs_order: bool = False
+
+    @property
+    def whole(self) -> bool:
+        """Whether the target keeps all that the raters said."""
+        return self.soft and not self.binary
+
+
+LABELS = {
+    "binary_hard": Label(_binary_hard, "the yes/no majority vote", soft=False, binary=True),
+    "binary_soft": Label(_binary_soft, "the share of positive ratings", soft=True, binary=True),
+    "likert_hard": Label(_likert_hard, "the rounded mean rating", soft=False, needs_order=True),
+    "likert_soft": Label(_soft, "the full distribution of ratings", soft=True, needs_order=True),
+    "majority": Label(_majority, "the most frequent class", soft=False),
+    "normalised": Label(_soft, "the full distribution of classes", soft=True),
+}

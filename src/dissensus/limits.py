@@ -1,0 +1,14 @@
+"""Bounds on input. docs/ratings.md states them for users."""
+
+LEVELS = 256
+TEXT_CHARACTERS = 1_000_000
+LINE_CHARACTERS = 64_000_000  # one line of a text file, or one JSON record
+JSON_DEPTH = 32
+UNPACKED_BYTES = 4 * 2**30
+PACKING_RATIO = 500  # past 100 MB; real ratings pack to between a third and a hundredth
+RATINGS = 100_000_000
+
+
+def unpacked_limit(packed_bytes: int) -> int:
+    """The most that a gzip, xlsx or archive file of this size may unpack to."""
+    return min(UNPACKED_BYTES, max(100 * 2**20, PACKING_RATIO * packed_bytes))
