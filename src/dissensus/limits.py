@@ -2,7 +2,7 @@
 
 LEVELS = 256
 TEXT_CHARACTERS = 1_000_000
-LINE_CHARACTERS = 64_000_000  # one line of a text file, or one JSON record
+RECORD_CHARACTERS = 256_000_000  # one line of a text file, or one JSON record
 JSON_DEPTH = 32
 UNPACKED_BYTES = 4 * 2**30
 PACKING_RATIO = 500  # past 100 MB; real ratings pack to between a third and a hundredth

@@ -1,0 +1,169 @@
+"""Every answer of one or more tables, as codes into lists of distinct values."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from dissensus import limits
+from dissensus.errors import InputError, listing, quoted
+from dissensus.items import Account, Coded, Fields
+from dissensus.readers import cells, names
+from dissensus.readers.columns import row_filter
+from dissensus.readers.detect import Layout
+from dissensus.readers.shapes import Unpack, unpacker
+from dissensus.readers.table import Table, clean_id, clean_text
+from dissensus.settings import Reading
+
+# Far more spellings than a scale can have: stop reading, and let `levels` name the fault.
+_MOST_SPELLINGS = 40 * limits.LEVELS
+
+
+class Subject(NamedTuple):
+    """What a row is about, before texts are pooled."""
+
+    id: str
+    fields: Fields
+    group: str
+    side: str
+
+
+class Vocabulary(dict[str, int]):
+    """Numbers each new string as it is looked up."""
+
+    def __missing__(self, key: str) -> int:
+        self[key] = len(self)
+        return self[key]
+
+
+class Answers:
+    """Arrays with one entry per answer: a few bytes each, however long the texts are."""
+
+    def __init__(self, reading: Reading, account: Account) -> None:
+        self.reading, self.account = reading, account
+        self.subjects: list[Subject] = []
+        self.spellings, self._people = Vocabulary(), Vocabulary()
+        self._subject, self._answer, self._person, self._place = (array("i") for _ in range(4))
+        self._attributes = {name: (array("i"), Vocabulary()) for name in reading.keep}
+        self._tables: list[tuple[int, Table]] = []  # with the index of their first answer
+        self.field_names: list[str] = []
+        self.rating_names: list[str] = []
+        self.offered: set[str] = set()  # levels that have a count, if only of 0
+
+    def add(self, table: Table, layout: Layout, side: str) -> None:
+        self._tables.append((len(self._answer), table))
+        self.field_names = self.field_names or table.titles(layout.text)
+        self.rating_names = self.rating_names or table.titles(layout.rating)
+        unpack, reason = unpacker(table, layout, self.reading), row_filter(table, self.reading)
+        about = itemgetter(*layout.item, *layout.text, *layout.group, *layout.split)
+        kept = list(zip(layout.keep, self._attributes.values(), strict=True))
+        known: dict[object, int] = {}
+        spellings, people = self.spellings, self._people
+        subjects, answers, persons, places = self._subject, self._answer, self._person, self._place
+
+        for place, row in table.rows():
+            if reason and (why := reason(row)):
+                self.account.drop(why, _size(unpack, row))
+                continue
+            try:
+                if (subject := known.get(key := about(row))) is None:
+                    subject = known[key] = len(self.subjects)
+                    self.subjects.append(self._describe(row, layout, side))
+                for person, answer, times in unpack(row):
+                    if times != 1:
+                        self._offer(answer, times)
+                    for _ in range(times):
+                        subjects.append(subject)
+                        answers.append(spellings[answer])
+                        persons.append(people[person])
+                        places.append(place)
+                        for column, (codes, vocabulary) in kept:
+                            codes.append(vocabulary[row[column]])
+            except InputError as error:
+                raise InputError(f"{table.at(place)}: {error}") from None
+            if len(spellings) > _MOST_SPELLINGS:
+                raise self.too_many_levels(spellings)
+
+    def _offer(self, level: str, times: int) -> None:
+        self.offered.add(level)
+        if len(self._answer) + times > limits.RATINGS:
+            raise InputError(
+                f"the counts add up to over {limits.RATINGS:,} ratings, the limit. Check that "
+                "these columns are counts."
+            )
+
+    def _describe(self, row: list[str], layout: Layout, side: str) -> Subject:
+        fields = []
+        for column in layout.text:
+            text = row[column]
+            if len(text) > limits.TEXT_CHARACTERS:
+                raise InputError(
+                    f"the text is longer than {limits.TEXT_CHARACTERS:,} characters, the limit. "
+                    "Shorten it: an encoder reads a few hundred words."
+                )
+            for old, new in self.reading.replace.items():
+                text = text.replace(old, new)
+            fields.append(clean_text(text))
+        for column in layout.split if not side else ():
+            side = names.side(row[column]) or ""
+            if not side:
+                raise InputError(
+                    f"the split {quoted(row[column])} is not train, validation (or dev) or test. "
+                    "Correct it, or leave such rows out with --where."
+                )
+        ids = [clean_id(row[column]) for column in layout.item]
+        group = clean_id(row[layout.group[0]]) if layout.group else ""
+        return Subject("/".join(ids) if any(ids) else "", tuple(fields), group, side)
+
+    @property
+    def name(self) -> str:
+        return " and ".join(table.name for _, table in self._tables)
+
+    @property
+    def subject(self) -> np.ndarray:
+        return np.frombuffer(self._subject, np.int32)
+
+    @property
+    def answer(self) -> np.ndarray:
+        return np.frombuffer(self._answer, np.int32)
+
+    def annotators(self) -> Coded:
+        cleaned = [clean_id(name) for name in self._people]
+        unknown = cells.BLANKS - {"na"}  # NA may be someone's initials
+        return _recoded(self._person, ["" if n.lower() in unknown else n for n in cleaned])
+
+    def attributes(self) -> dict[str, Coded]:
+        return {
+            name: _recoded(codes, [clean_text(value) for value in vocabulary])
+            for name, (codes, vocabulary) in self._attributes.items()
+        }
+
+    def at(self, index: int) -> str:
+        """Where an answer stands."""
+        _, table = self._tables[bisect_right([start for start, _ in self._tables], index) - 1]
+        return table.at(self._place[index])
+
+    def too_many_levels(self, values: Iterable[object]) -> InputError:
+        return InputError(
+            f"{self.name}: {listing(self.rating_names, 3)} holds {listing(values, 3)}: too many "
+            f"different values for a scale, whose limit is {limits.LEVELS} levels. If it is an id "
+            "or a text, name the right column with --rating."
+        )
+
+
+def _size(unpack: Unpack, row: list[str]) -> int:
+    """How many ratings a row that is left out stands for: at least one, however it is filled."""
+    try:
+        return max(1, sum(times for _, answer, times in unpack(row) if answer.strip()))
+    except InputError:
+        return 1
+
+
+def _recoded(codes: "array[int]", cleaned: list[str]) -> Coded:
+    distinct = sorted(set(cleaned) - {""})
+    position = {name: code for code, name in enumerate(distinct)}
+    table = np.array([position.get(name, -1) for name in cleaned], np.int32)
+    return Coded(table[np.frombuffer(codes, np.int32)], distinct)

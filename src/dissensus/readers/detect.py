@@ -1,0 +1,209 @@
+"""Which column holds the text, the item, the annotator and the rating.
+
+The user's keys come first, then what a known export says, then names and values. Where two
+readings are plausible, detection stops and names the flag that settles it.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from dissensus.errors import InputError, listing, quoted
+from dissensus.readers import names
+from dissensus.readers.columns import Column, Sample
+from dissensus.readers.rating_columns import find_ratings, named_ratings
+from dissensus.readers.table import Table
+from dissensus.scale import canonical, number
+from dissensus.settings import Reading
+
+SHAPES = {
+    "long": "one row per rating",
+    "wide": "one column per annotator",
+    "list": "a list of ratings per item",
+    "counts": "a count per level",
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Each role's columns, by position."""
+
+    shape: str
+    text: list[int]
+    item: list[int]
+    rating: list[int]
+    annotator: list[int]
+    group: list[int]
+    split: list[int]
+    keep: list[int]
+
+    @property
+    def roles(self) -> dict[str, list[int]]:
+        return {role: found for role, found in vars(self).items() if role != "shape"}
+
+    def unused(self, table: Table) -> list[int]:
+        used = {c for found in self.roles.values() for c in found}
+        return [c for c, name in enumerate(table.columns) if name and c not in used]
+
+    def describe(self, table: Table) -> list[str]:
+        roles = [f"{role} {listing(table.titles(at))}" for role, at in self.roles.items() if at]
+        lines = [f"shape: {SHAPES[self.shape]}", f"columns: {'; '.join(roles)}"]
+        unused = table.titles(self.unused(table))
+        return lines + ([f"columns not used: {listing(unused, 8)}"] if unused else [])
+
+    def keys(self, table: Table) -> dict[str, Any]:
+        """The keys that make another file be read in the same way."""
+        keys = {"shape": self.shape, "text": table.titles(self.text), "item": table.titles(self.item)}
+        single = {"rating": table.titles(self.rating)} if len(self.rating) == 1 else {}
+        return keys | single | {"annotator": next(iter(table.titles(self.annotator)), None)}
+
+
+def detect(sample: Sample, reading: Reading) -> Layout:
+    table = sample.table
+
+    def given(role: str) -> list[int]:
+        value = getattr(reading, role)
+        wanted = [value] if isinstance(value, str) else value or []
+        return [table.find(name, f"--{role}") for name in wanted] or table.roles.get(role, [])
+
+    found = {role: given(role) for role in ("text", "item", "annotator", "group", "split", "keep")}
+    # A survey's --rating and --shape were spent when it was melted.
+    rating = table.roles.get("rating", [])
+    if reading.rating and table.shape != "melted":
+        rating = named_ratings(table, reading.rating)
+
+    def taken() -> set[int]:
+        roles = [found[role] for role in ("text", "item", "annotator", "split")]
+        where = [table.find(name, "--where") for name in reading.where]
+        return {*rating, *where, *(c for each in roles for c in each)}
+
+    found["text"] = found["text"] or find_text(sample, taken())
+    found["annotator"] = found["annotator"] or _annotator(sample, taken(), found["text"])
+    found["item"] = found["item"] or _item(sample, taken(), found["text"], bool(found["annotator"]))
+    if not found["text"] and not found["item"]:
+        raise InputError(
+            f"{table.name}: none of the columns {listing(filter(None, table.columns))} looks like "
+            "the text that was rated. Name it with --text; if the texts are in another file, "
+            "pass --texts FILE and --item COLUMN."
+        )
+    subject = sample.keys(found["text"] or found["item"])
+    aside = taken() | {*found["group"], *found["keep"]}
+    shape, rating = find_ratings(sample, reading, rating, aside, subject, found["annotator"])
+    if shape != "list" and found["annotator"] and not reading.annotator and not table.roles:
+        plural = names.key(table.columns[found["annotator"][0]]).endswith("s")
+        found["annotator"] = [] if plural or shape == "wide" else found["annotator"]
+    layout = Layout(shape=shape, rating=rating, **found)
+    _refuse_headerless(sample, layout, reading)
+    return layout
+
+
+def find_text(sample: Sample, taken: set[int]) -> list[int]:
+    """The column of texts, if there is one."""
+    free = sample.columns("text", taken)
+    if "text" in sample.table.candidates and len(free) == 1:
+        return [free[0].index]
+    plain = [c for c in free if names.key(c.name) == "text"]
+    words = [c for c in free if c.values and not c.numeric and not (c.reading.scale and c.on_scale)]
+    called = [c for c in words if names.is_text(c.name)]
+    others = [
+        c
+        for c in words
+        if not names.is_rating(c.name)
+        and names.ANNOTATOR.isdisjoint(names.words(c.name))
+        and not names.is_annotator(c.name, names.ANNOTATOR | names.PERSON)
+        and not (names.is_about(c.name) and not (names.is_item(c.name) and c.wordy))
+        and c.share(_is_list_of_numbers) < 0.5
+    ]
+    rivals = plain or called or [c for c in others if c.wordy] or others
+    if len(rivals) == 1 and names.key(rivals[0].name) in names.ASIDE:
+        # A "comment" may be what was rated, or what the annotator had to add.
+        rivals += [c for c in others if c.wordy and not c.like_ratings and c not in rivals]
+    if not plain:
+        rivals = [c for c in rivals if len(c.values) > 1] or rivals
+        rivals = [c for c in rivals if len(c.values) > 12] or rivals
+    if len(rivals) > 1 and not plain:
+        rivals = [c for c in rivals if names.key(c.name) not in ("answer", "response") or not _few_short(c)] or rivals
+    if len(rivals) > 1:
+        raise sample.unclear(
+            "the text", rivals, "Name it with --text, and repeat --text for a text of several fields."
+        )
+    return [c.index for c in rivals]
+
+
+def _few_short(column: Column) -> bool:
+    return column.like_ratings and not column.unique and max(map(len, column.values)) <= 25
+
+
+def _is_list_of_numbers(value: str) -> bool:
+    return any(map(str.isdigit, value)) and not value.strip("0123456789+-.,;|[]() ")
+
+
+def _annotator(sample: Sample, taken: set[int], text: list[int]) -> list[int]:
+    free = [c for c in sample.columns("annotator", taken) if c.values]
+    rivals = [c for c in free if names.is_annotator(c.name)]
+    rivals = rivals or [c for c in free if names.is_annotator(c.name.lower().removesuffix("s")) and c.listed]
+    if not rivals and text:
+        keys = sample.keys(text)
+        people = [c for c in free if names.is_annotator(c.name, names.PERSON)]
+        rivals = [c for c in people if len(set(keys)) < len(keys) and not c.fixed_by(keys)]
+    same = all(
+        len(set(zip(c.cells, rivals[0].cells, strict=True))) == len(set(c.cells)) == len(set(rivals[0].cells))
+        for c in rivals
+    )
+    if not same:
+        raise sample.unclear("the annotator", rivals, "Name it with --annotator.")
+    return [c.index for c in rivals[:1]]
+
+
+def _item(sample: Sample, taken: set[int], text: list[int], by_annotator: bool) -> list[int]:
+    rivals = [c for c in sample.columns("item", taken) if names.is_item(c.name) and c.values]
+    if text:
+        texts = sample.column(text[0])
+        # An id that no two rows share numbers the ratings, unless each row is an item.
+        rivals = [
+            c
+            for c in rivals
+            if texts.fixed_by(c.cells) or (c.unique and (texts.unique or not by_annotator))
+        ]
+    rivals = [c for c in rivals if not c.unique] or rivals
+    if len(rivals) > 1 and not text:
+        raise sample.unclear("the item", rivals, "Name it with --item.")
+    return [c.index for c in rivals[:1]]
+
+
+def _refuse_headerless(sample: Sample, layout: Layout, reading: Reading) -> None:
+    table = sample.table
+    if reading.columns or reading.text or reading.rating or names.familiar(table.columns):
+        return
+    first = sample.column(layout.rating[0])
+    a_rating = number(first.name) is not None or canonical(first.name) in map(canonical, first.values)
+    if a_rating and layout.shape != "counts":
+        raise InputError(
+            f"{table.name}: its first row, {listing(table.columns, 4)}, looks like a rating and "
+            "not like a header. Add a header, or name the columns with --columns."
+        )
+
+
+def group_warnings(sample: Sample, layout: Layout) -> list[str]:
+    """Fields that many items share: left out of the split, they would leak into the test items."""
+    if layout.group or layout.split:
+        return []
+    keys = sample.keys(layout.text or layout.item)
+    rows = list({key: row for row, key in enumerate(keys)}.values())
+    fields = layout.text if len(layout.text) > 1 else []
+    found = []
+    for column in map(sample.column, [*fields, *layout.unused(sample.table)]):
+        called = not names.GROUP.isdisjoint(names.words(column.name))
+        sizes = Counter(column.cells[row] for row in rows if column.cells[row].strip())
+        sharing = sum(size for size in sizes.values() if size > 1)
+        if len(sizes) < (2 if called else 10) or sharing < len(rows) / 5:
+            continue
+        an_id = names.words(column.name)[-1:] == ["id"]
+        per_item = len(rows) == len(keys) or column.fixed_by(keys)
+        if per_item and (called or an_id or (column.wordy and not column.listed) or column.index in fields):
+            found.append(
+                f"{sharing / len(rows):.0%} of items share their {quoted(column.name)} with another. "
+                "If such items are alike, pass it as --group, so that they stay on one side of "
+                "the split."
+            )
+    return found

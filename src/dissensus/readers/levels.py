@@ -1,0 +1,200 @@
+"""From answers as typed to levels of a scale, which is inferred where that is safe."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from dissensus import limits
+from dissensus.errors import InputError, listing, quoted, suggestion
+from dissensus.items import Account
+from dissensus.readers import cells
+from dissensus.readers.collect import Answers
+from dissensus.readers.table import clean_id, clean_text
+from dissensus.scale import Level, Scale, canonical, number
+from dissensus.settings import Reading
+
+DROPPED = -1
+_PLAIN_PAIRS = (("no", "yes"), ("false", "true"))
+_NUMBERED = re.compile(r"([+-]?\d+)\s*[-–:=.()]\s*[^\W\d].*", re.DOTALL)  # 1 - Strongly disagree
+_USUAL_LEVELS = 11  # up to here, unused levels between the ends are no cause for doubt
+
+Fault = Callable[[Level, str], InputError]
+
+
+def to_levels(answers: Answers, reading: Reading, account: Account) -> tuple[Scale, np.ndarray]:
+    """The scale, and each answer's index on it or DROPPED."""
+    live = _not_excluded(answers, reading)
+    account.drop("excluded annotator", int((~live).sum()))
+    spellings = list(answers.spellings)
+    uses = np.bincount(answers.answer[live], minlength=len(spellings))
+    given = Scale(tuple(reading.scale), not reading.nominal) if reading.scale else None
+    missing = set(map(canonical, reading.missing))
+    meaning = _meaning(reading, given)
+    numbers = any(not isinstance(meaning(text), str) for text in spellings)
+
+    meant: dict[int, Level] = {}  # by spelling
+    for code in np.flatnonzero(uses):
+        value = meaning(spellings[code])
+        listed = given is not None and given.index(value) is not None
+        if value in missing or canonical(spellings[code]) in missing:
+            account.drop(f"missing answer {quoted(value)}", uses[code])
+        elif not listed and (value in cells.BLANKS or (value == "none" and numbers)):
+            account.drop("blank rating", uses[code])
+        else:
+            meant[int(code)] = value
+    if not meant:
+        raise InputError(
+            f"{answers.name}: {listing(answers.rating_names, 3)} holds no rating that is not blank "
+            "or left out. Name the right column with --rating."
+        )
+
+    def fault(value: Level, problem: str) -> InputError:
+        codes = [code for code, each in meant.items() if each == value]
+        first = int(np.flatnonzero(live & np.isin(answers.answer, codes))[0])
+        typed = spellings[answers.answer[first]].strip()
+        return InputError(f"{answers.at(first)}: the rating {quoted(typed)} {problem}")
+
+    counts: Counter[Level] = Counter()
+    for code, value in meant.items():
+        counts[value] += int(uses[code])
+    _refuse_several(counts, given, fault)
+    if given:
+        scale = given
+    else:
+        counts.update({v: 0 for v in map(meaning, answers.offered) if v not in missing})
+        spelled = {value: clean_text(spellings[code]) for code, value in sorted(meant.items(), key=lambda pair: (uses[pair[0]], spellings[pair[0]]))}
+        scale = _infer(counts, spelled, answers, reading, fault)
+    account.decisions.append(
+        f"{'scale' if scale.ordered else 'unordered classes'}: {scale}{'' if given else ' (inferred)'}"
+    )
+
+    index = np.full(len(spellings), DROPPED, np.int32)
+    for code, value in meant.items():
+        if (position := scale.index(value)) is None:
+            raise fault(
+                value,
+                f"is not on the scale {scale}.\nCorrect it, give the full scale with --scale, "
+                "or pass it as --missing if it is no rating.",
+            )
+        index[code] = position
+    return scale, np.where(live, index[answers.answer], DROPPED)
+
+
+def _not_excluded(answers: Answers, reading: Reading) -> np.ndarray:
+    if not reading.exclude_annotators:
+        return np.ones(len(answers.answer), bool)
+    people = answers.annotators()
+    codes: list[int] = []
+    for entry in reading.exclude_annotators:
+        for name in [entry] if entry in people.names else map(clean_id, entry.split(",")):
+            if name not in people.names:
+                remedy = suggestion(name, people.names) if people.names else "Pass --annotator too."
+                raise InputError(f"{answers.name} has no annotator {quoted(name)} to exclude. {remedy}")
+            codes.append(people.names.index(name))
+    return ~np.isin(people.codes, codes)
+
+
+def _meaning(reading: Reading, given: Scale | None) -> Callable[[str], Level]:
+    recode = {canonical(old): canonical(new) for old, new in reading.recode.items()}
+
+    def meaning(text: str) -> Level:
+        value = recode.get(canonical(text), canonical(text))
+        if not isinstance(value, str) or (given and given.index(value) is not None):
+            return value
+        inner = cells.structure(text)
+        if isinstance(inner, list) and len(inner) <= 1:
+            return meaning(inner[0]) if inner else ""
+        numbered = None if reading.nominal and not given else _NUMBERED.fullmatch(value)
+        return int(numbered[1]) if numbered else value
+
+    return meaning
+
+
+def _refuse_several(counts: Counter[Level], given: Scale | None, fault: Fault) -> None:
+    singles = set(map(canonical, given.levels)) if given else set(counts)
+    for value in counts:
+        if isinstance(value, str) and not (given and value in singles):
+            parts = [canonical(part) for part in cells.answers(value)]
+            known = sum(part in singles for part in parts)
+            if len(parts) > 1 and (known or cells.structure(value)):
+                raise fault(
+                    value,
+                    "holds several answers in one cell. Give each its own row, or leave such "
+                    "cells out with --missing; if it is one class, list it in --scale. If every "
+                    "cell lists an item's ratings, pass --shape list.",
+                )
+
+
+def _infer(
+    counts: Counter[Level], spelled: dict[Level, str], answers: Answers, reading: Reading, fault: Fault
+) -> Scale:
+    if len(counts) > limits.LEVELS:
+        raise answers.too_many_levels(counts)
+    if len(counts) == 1:
+        raise InputError(
+            f"{answers.name}: every rating is {listing(counts)}, so the scale is unknown: give all "
+            "its levels with --scale."
+        )
+    words = [value for value in counts if isinstance(value, str)]
+    numbers = sorted(value for value in counts if not isinstance(value, str))
+    if reading.nominal:
+        if len(counts) > 30 and len(counts) > counts.total() / 2:
+            raise answers.too_many_levels(counts)
+        typed = [spelled.get(word, word) for word in sorted(words)]
+        named = [t if canonical(t) == w else w for t, w in zip(typed, sorted(words), strict=True)]
+        return Scale((*numbers, *named), ordered=False)
+    if tuple(sorted(words)) in _PLAIN_PAIRS and not numbers:
+        return Scale(tuple(sorted(words)))
+    if words and numbers and any(counts[word] for word in words):
+        raise fault(
+            next(word for word in words if counts[word]),
+            "is not a number, as other ratings are. Correct it, pass it as --missing if it is no "
+            "rating, or give all the levels in order with --scale.",
+        )
+    if words:
+        raise InputError(
+            f"{answers.name}: the order of the levels {listing(counts, 30)} is unknown. Give them "
+            "from lowest to highest with --scale, or pass --nominal if they have no order."
+        )
+    return Scale(_evenly_spaced(numbers, counts, answers, fault))
+
+
+def _evenly_spaced(
+    numbers: list[int | float], counts: Counter[Level], answers: Answers, fault: Fault
+) -> tuple[Level, ...]:
+    """All levels from the lowest number to the highest, unless a value looks like a slip."""
+    total, span = counts.total(), numbers[-1] - numbers[0]
+    remedy = "Correct it, pass it as --missing, or give the scale with --scale (as in 0..100)."
+    step = math.gcd(*(round((high - low) * 1000) for low, high in pairwise(numbers))) / 1000
+    if broken := [value for value in numbers if value % 1]:
+        chosen = [value for value in broken if counts[value]]
+        rare = sum(counts[value] for value in broken) < total / 20
+        if chosen and (rare or step not in (0.1, 0.2, 0.25, 0.5, 1)):
+            raise fault(
+                chosen[0],
+                f"lies between the levels of a usual scale, as a mean or two answers in one cell "
+                f"would. {remedy}",
+            )
+    elif not (step >= 5 and span >= _USUAL_LEVELS and len(numbers) > 2):
+        step = 1
+    size = round(span / step) + 1
+
+    low, high = max(pairwise(numbers), key=lambda pair: pair[1] - pair[0])
+    below = sum(counts[value] for value in numbers if value <= low)
+    stray, share = (low, below / total) if 2 * below < total else (high, 1 - below / total)
+    far = high - low > span / 2 and size > _USUAL_LEVELS and len(numbers) > 2
+    if counts[stray] and (far or (high - low > 2 * step and share < 0.01 and len(numbers) <= _USUAL_LEVELS + 1)):
+        raise fault(stray, f"is far from the other ratings, like a slip or a code for no answer. {remedy}")
+    if size > limits.LEVELS:
+        raise answers.too_many_levels(numbers)
+    if size > _USUAL_LEVELS and len(numbers) > max(_USUAL_LEVELS, total / 2):
+        raise InputError(
+            f"{answers.name}: hardly any two values of {listing(answers.rating_names, 3)} are the "
+            "same, as in an id. Name the right column with --rating, or confirm it with --scale."
+        )
+    levels = (number(f"{numbers[0] + k * step:.6f}") for k in range(size))
+    return tuple(level for level in levels if level is not None)
