@@ -1,0 +1,30 @@
+"""Filling in the templates. HTML is escaped throughout; Markdown through the `md` filter."""
+
+from typing import Any
+
+import jinja2
+
+from dissensus import escape
+from dissensus.errors import listing
+from dissensus.labels import LABELS
+from dissensus.metrics import METRICS
+from dissensus.threshold import Threshold
+
+
+def render(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("dissensus"),
+        autoescape=jinja2.select_autoescape(["html"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "md": escape.markdown,
+        "listing": listing,
+        "figure": lambda value, digits=3: "undefined" if value is None else f"{value:.{digits}f}",
+        "thousands": "{:,}".format,
+        "threshold": lambda stored: str(Threshold(**stored)),
+    }
+    return environment.get_template(template).render(LABELS=LABELS, METRICS=METRICS, **values)
