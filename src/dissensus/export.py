@@ -11,6 +11,7 @@ import numpy as np
 from safetensors.numpy import save
 
 from dissensus import labels, parquet, storage
+from dissensus.agreement import brier_floor
 from dissensus.encoders import folder_files
 from dissensus.items import fingerprint
 from dissensus.metrics import METRICS, Scored, measure
@@ -92,6 +93,7 @@ def describe(
         "items": {"train": len(trained_on), "validation": len(validation), "test": len(test)},
         "test": _defined(measure(test)),
         "test_flag": flag,
+        "test_floor": None if chosen.binary else brier_floor(test.counts),
         "test_prior": _defined(measure(Scored(test.counts, guess, cut, items.scale.ordered))),
     }
     return Export(record, evidence)

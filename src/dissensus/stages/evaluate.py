@@ -20,11 +20,13 @@ def measure(
     items: Path,
     predictions: list[Path],
     runs: Path,
+    metrics: Path,
     fitted: Path,
     reliability: Path,
 ) -> None:
     loaded = _load(items, predictions, positive_from)
-    write_csv(runs, evaluation.per_run(items.stem, loaded))
+    write_csv(runs, table := evaluation.per_run(items.stem, loaded))
+    write_csv(metrics, evaluation.over_seeds(table))
     write_csv(fitted, evaluation.fitted_temperature(items.stem, loaded))
     write_csv(reliability, evaluation.reliability_bins(items.stem, loaded))
 
@@ -64,5 +66,5 @@ def export(
     chosen, choice = exports.recommend(_load(items, predictions, positive_from), resplit=resplit)
     (encoder,) = (storage.read_json(p)["encoder"] for p in encoders if p.stem == chosen.run.encoder)
     described = exports.describe(chosen, items.stem, encoder, precision=precision, recall=recall)
-    described.record.update(choice=choice, credit=credit)
+    described.record.update(choice=choice, credit=credit, resplit=resplit)
     exports.write(out, described, chosen.folder / exports.WEIGHTS)

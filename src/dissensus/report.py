@@ -1,0 +1,116 @@
+"""The report: one page that needs no other file, and its gist as plain text."""
+
+import base64
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dissensus import export, figures, layouts, storage
+from dissensus.findings import findings, undefined
+from dissensus.pages import render
+from dissensus.tables import Grid, read_csv
+
+FEW_TEST_ITEMS = 100
+_GIST = ("brier_binary", "brier", "kl", "emd", "f1", "accuracy")
+
+
+@dataclass(frozen=True)
+class Block:
+    """One dataset with one encoder."""
+
+    title: str
+    findings: list[str]
+    gist: Grid
+    metrics: list[Grid]
+    undefined: list[str]
+    temperature: list[Grid]
+    significance: list[Grid]
+    figures: dict[str, str]  # as data addresses
+    embedding: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Section:
+    """One dataset."""
+
+    name: str
+    summary: dict[str, Any]
+    cautions: list[str]
+    model: dict[str, Any]
+    model_folder: str
+    blocks: list[Block]
+    disagreement: str
+
+
+def section(results: Path, dataset: str, encoders: list[str]) -> Section:
+    summary = storage.read_json(results / "summaries" / f"{dataset}.json")
+    folder = results / "models" / dataset
+    model = storage.read_json(folder / export.RECORD)
+    return Section(
+        name=dataset,
+        summary=summary,
+        cautions=summary["warnings"] + _cautions(model),
+        model=model,
+        model_folder=folder.as_posix(),
+        blocks=[_block(results, dataset, encoder) for encoder in encoders],
+        disagreement=_embedded("disagreement", results / "items" / f"{dataset}.parquet"),
+    )
+
+
+def _cautions(model: dict[str, Any]) -> list[str]:
+    cautions = []
+    if (tested := model["items"]["test"]) < FEW_TEST_ITEMS:
+        cautions.append(f"There are only {tested} test items, so every figure is rough.")
+    metric = model["choice"]["metric"]
+    if model["test"][metric] >= model["test_prior"][metric]:
+        cautions.append(
+            "The recommended model is no better than giving every text the same distribution. "
+            "It needs more items, or an encoder that suits their language."
+        )
+    if model["threshold"] and not model["threshold"]["met"]:
+        cautions.append(f"No threshold gave the flag {model['threshold']['aim']} on validation items.")
+    return cautions
+
+
+def _block(results: Path, dataset: str, encoder: str) -> Block:
+    def path(name: str) -> Path:
+        return results / "evaluation" / dataset / encoder / f"{name}.csv"
+
+    runs, fitted, tests = (layouts.named(read_csv(path(name))) for name in ("runs", "fitted_temperature", "significance"))
+    metrics = layouts.named(read_csv(path("metrics")))
+    title = f"{dataset} with {encoder}"
+    gist = [name for name in _GIST if name != "accuracy" or "f1" not in set(metrics["metric"])]
+    return Block(
+        title=title,
+        findings=findings(metrics, tests, fitted, runs["seed"].nunique()),
+        gist=layouts.metric_grid(title, metrics, gist),
+        metrics=layouts.metric_grids(metrics),
+        undefined=undefined(runs),
+        temperature=layouts.temperature_grids(read_csv(path("temperature")), fitted),
+        significance=layouts.significance_grids(tests),
+        figures={
+            "comparison": _embedded("comparison", path("intervals"), path("significance")),
+            "temperature": _embedded("temperature", path("temperature")),
+            "reliability": _embedded("reliability", path("reliability")),
+        },
+        embedding=storage.read_json(results / "embeddings" / dataset / f"{encoder}.json"),
+    )
+
+
+def _embedded(name: str, *sources: Path) -> str:
+    # Drawn again rather than read from results/figures, so that a figure can be redrawn alone.
+    return "data:image/svg+xml;base64," + base64.b64encode(figures.draw(name, list(sources), "svg")).decode()
+
+
+def page(sections: list[Section], published: list[Grid]) -> str:
+    return render("report.html", sections=sections, published=published)
+
+
+def gist(sections: list[Section]) -> str:
+    parts = []
+    for each in sections:
+        for block in each.blocks:
+            parts += [block.gist.text(), *(textwrap.fill(line, 100) for line in block.findings), ""]
+        parts += [textwrap.fill(f"Caution: {caution}", 100) for caution in each.cautions]
+    return "\n".join(parts).rstrip() + "\n"
