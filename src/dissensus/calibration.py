@@ -32,4 +32,10 @@ def reliability(scored: Scored) -> Iterator[tuple[str, int, int, float, float]]:
         bins = confidence_bin(predicted)
         for index in range(BINS):
             if (inside := bins == index).any():
-                yield kind, index, int(inside.sum()), predicted[inside].mean(), observed[inside].mean()
+                yield (
+                    kind,
+                    index,
+                    int(inside.sum()),
+                    predicted[inside].mean(),
+                    observed[inside].mean(),
+                )

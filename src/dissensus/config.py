@@ -29,7 +29,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
         problem = getattr(error, "problem", "it is not UTF-8 text")
         raise InputError(f"{path}{place}: not valid YAML ({problem}). Correct it.") from None
     if not isinstance(content, dict):
-        raise InputError(f"{path} holds no settings. Start with a line such as `datasets: [vader]`.")
+        raise InputError(
+            f"{path} holds no settings. Start with a line such as `datasets: [vader]`."
+        )
     return content
 
 
@@ -37,7 +39,7 @@ def parse_study(given: Mapping[str, Any], origin: str = "config") -> Study:
     """Check a config, with config.yaml behind it. `origin` names it in errors."""
     merged = {**read_yaml(locations.DEFAULTS), **given}
     try:
-        study = _validate(Study, _expand_lists(merged))
+        study = validate(Study, _expand_lists(merged))
         published = locations.names(locations.PUBLISHED, ".csv")
         if study.published and study.published not in published:
             raise InputError(
@@ -50,7 +52,7 @@ def parse_study(given: Mapping[str, Any], origin: str = "config") -> Study:
 
 
 def parse_dataset(entry: str | dict[str, Any]) -> Dataset:
-    return _validate(Dataset, _dataset(entry))
+    return validate(Dataset, _dataset(entry))
 
 
 def check_paths(study: Study, origin: str = "config") -> None:
@@ -130,7 +132,7 @@ def _model(entry: Any) -> Any:
     return {"name": entry} if isinstance(entry, str) else entry
 
 
-def _validate(kind: type[Settings], given: dict[str, Any]) -> Settings:
+def validate(kind: type[Settings], given: dict[str, Any]) -> Settings:
     try:
         return kind.model_validate(given)
     except ValidationError as error:

@@ -38,7 +38,9 @@ def embed(encoder: TextEncoder, items: Sequence[Fields], cache: Path | None = No
     batches = encoder.batches([texts[row] for row in new]) if len(new) else ()
     silent = cache is None and len(new) < 1000
     pace = 0.2 if sys.stderr.isatty() else 10
-    with tqdm(total=len(new), desc="embedding", unit=" texts", disable=silent, mininterval=pace) as bar:
+    with tqdm(
+        total=len(new), desc="embedding", unit=" texts", disable=silent, mininterval=pace
+    ) as bar:
         for rows, vectors, cut_short in batches:
             batch = keys[new[rows]].tolist()
             known.update(zip(batch, zip(vectors, cut_short, strict=True), strict=True))
@@ -77,7 +79,9 @@ def _read_cache(folder: Path, wanted: set[int]) -> dict[int, tuple[np.ndarray, n
     return known
 
 
-def _write_shard(folder: Path, keys: list[int], known: dict[int, tuple[np.ndarray, np.bool_]]) -> None:
+def _write_shard(
+    folder: Path, keys: list[int], known: dict[int, tuple[np.ndarray, np.bool_]]
+) -> None:
     shard = {
         "keys": np.array(keys, np.uint64),
         "vectors": np.stack([known[key][0] for key in keys]),

@@ -61,7 +61,9 @@ class TextEncoder:
         texts = [self.prefix + text for text in texts]
         lengths = np.zeros(len(texts), int)
         for start in range(0, len(texts), 4096):
-            tokens = network.tokenizer(texts[start : start + 4096], truncation=True, max_length=limit + 1)
+            tokens = network.tokenizer(
+                texts[start : start + 4096], truncation=True, max_length=limit + 1
+            )
             lengths[start : start + 4096] = [len(ids) for ids in tokens["input_ids"]]
         order = np.argsort(-lengths, kind="stable")
         while len(order):
@@ -111,7 +113,9 @@ def _hub_commit(model: str, revision: str | None) -> str:
     try:
         cached = hub.try_to_load_from_cache(model, "config.json", revision=revision)
         found = cached if isinstance(cached, str) else None
-        return Path(found or hub.hf_hub_download(model, "config.json", revision=revision)).parent.name
+        return Path(
+            found or hub.hf_hub_download(model, "config.json", revision=revision)
+        ).parent.name
     except Exception as error:  # the hub's errors and its HTTP client's have no common base
         raise _unavailable(model, error) from None
 

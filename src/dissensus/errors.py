@@ -26,7 +26,9 @@ def suggestion(name: object, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else all of them."""
     names = list(known)
     nearest = get_close_matches(str(name), names, n=1)
-    return f"Did you mean {quoted(nearest[0])}?" if nearest else f"Choose from {listing(names, 30)}."
+    return (
+        f"Did you mean {quoted(nearest[0])}?" if nearest else f"Choose from {listing(names, 30)}."
+    )
 
 
 def counted(number: int, noun: str) -> str:

@@ -49,7 +49,10 @@ def fitted_temperature(dataset: str, runs: list[Predictions]) -> pd.DataFrame:
     rows = []
     for r in runs:
         temperature = r.fitted_temperature()
-        figures = {"temperature": temperature, **measure(r.scored("test", temperature), SCALED_METRICS)}
+        figures = {
+            "temperature": temperature,
+            **measure(r.scored("test", temperature), SCALED_METRICS),
+        }
         rows += [(*r.run, *figure) for figure in figures.items()]
     return over_seeds(_frame(dataset, rows, ["seed", "metric", "value"]))
 

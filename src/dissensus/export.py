@@ -43,8 +43,12 @@ def recommend(runs: list[Predictions], *, resplit: bool) -> tuple[Predictions, d
     metric = "brier_binary" if rivals[0].binary else "brier"
     scores = defaultdict(list)
     for r in rivals:
-        scores[r.run[:4]].append((METRICS[metric](r.scored("validation", r.fitted_temperature())), r))
-    means = {system: float(np.mean([value for value, _ in each])) for system, each in scores.items()}
+        scores[r.run[:4]].append(
+            (METRICS[metric](r.scored("validation", r.fitted_temperature())), r)
+        )
+    means = {
+        system: float(np.mean([value for value, _ in each])) for system, each in scores.items()
+    }
     seeds = scores[min(means, key=means.__getitem__)]
     # With a split per seed, the best seed would only be the one with the easiest items.
     _, chosen = seeds[0] if resplit else min(seeds, key=lambda pair: pair[0])
@@ -67,11 +71,16 @@ def describe(
     def hashes(rows: np.ndarray) -> np.ndarray:
         return np.array([int(fingerprint(items.fields[row]), 16) for row in rows], np.uint64)
 
-    evidence = {"train": hashes(trained_on), "validation": hashes(chosen.rows[chosen.sides == "validation"])}
+    evidence = {
+        "train": hashes(trained_on),
+        "validation": hashes(chosen.rows[chosen.sides == "validation"]),
+    }
     threshold, flag = None, None
     if cut:
         evidence |= {"score": validation.q_positive, "positive": validation.positive}
-        threshold = choose_threshold(validation.q_positive, validation.positive, precision=precision, recall=recall)
+        threshold = choose_threshold(
+            validation.q_positive, validation.positive, precision=precision, recall=recall
+        )
         flagged = test.q_positive >= threshold.value
         hits = int((flagged & test.positive).sum())
         flag = {"flagged": int(flagged.sum()), "positive": int(test.positive.sum()), "hits": hits}

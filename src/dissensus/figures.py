@@ -24,9 +24,9 @@ from dissensus.tables import read_csv
 
 WIDTH = 7.0  # inches: two columns of a paper
 _PALETTE = sns.color_palette("colorblind")
-_MARKERS = "osD^vP<X>*"
+_MARKERS = "o*D^vP<X>s"
 _RELIABILITY = {
-    "top": ("Confidence in the top level", "Share where it is the commonest rating"),
+    "top": ("Confidence in the top level", "Accuracy against the mode"),
     "level": ("Predicted probability of a level", "Share of raters who chose it"),
     "positive": ("Predicted probability of positive", "Share of positive ratings"),
 }
@@ -96,12 +96,16 @@ def _legend(figure: Figure, styles: Styles) -> None:
     handles = [Line2D([], [], label=name, **style) for name, style in styles.items()]
     columns = min(len(handles), 3 if max(map(len, styles)) < 30 else 2)
     figure.set_figheight(figure.get_figheight() + 0.2 * -(-len(handles) // columns))
-    figure.legend(handles=handles, loc="outside upper center", ncols=columns, frameon=False, handlelength=3)
+    figure.legend(
+        handles=handles, loc="outside upper center", ncols=columns, frameon=False, handlelength=3
+    )
 
 
 def temperature(table: pd.DataFrame) -> Figure:
     """Brier and ECE against temperature, with a band of one sd over seeds."""
-    metrics = ["brier", "ece"] if "brier" in set(table["metric"]) else ["brier_binary", "ece_binary"]
+    metrics = (
+        ["brier", "ece"] if "brier" in set(table["metric"]) else ["brier_binary", "ece_binary"]
+    )
     styles = _styles(table[table["metric"] == metrics[0]])
     figure, axes = _panels(2, 2.8)
     grid = table["temperature"].unique()
@@ -109,7 +113,14 @@ def temperature(table: pd.DataFrame) -> Figure:
         for condition, line in table[table["metric"] == metric].groupby("condition", sort=False):
             style, sd = styles[str(condition)], line["sd"].fillna(0)
             sns.lineplot(line, x="temperature", y="mean", ax=ax, **style)
-            ax.fill_between(line["temperature"], line["mean"] - sd, line["mean"] + sd, color=style["color"], alpha=0.15, linewidth=0)
+            ax.fill_between(
+                line["temperature"],
+                line["mean"] - sd,
+                line["mean"] + sd,
+                color=style["color"],
+                alpha=0.15,
+                linewidth=0,
+            )
         ax.axvline(1, color="0.5", linewidth=0.8, zorder=1)
         ax.set(xscale="log", xlabel="Temperature T", ylabel=heading(metric))
         ticks = _spaced(grid)
@@ -138,9 +149,18 @@ def reliability(table: pd.DataFrame) -> Figure:
         part = table[table["kind"] == kind]
         for condition, line in part.sort_values("bin").groupby("condition", sort=False):
             style = styles[str(condition)]
-            sns.lineplot(line, x="predicted", y="observed", ax=ax, linewidth=1, **{**style, "marker": None})
+            sns.lineplot(
+                line, x="predicted", y="observed", ax=ax, linewidth=1, **{**style, "marker": None}
+            )
             area = 3 + 35 * line["count"] / part["count"].max()
-            ax.scatter(line["predicted"], line["observed"], area, color=style["color"], marker=style["marker"], zorder=3)
+            ax.scatter(
+                line["predicted"],
+                line["observed"],
+                area,
+                color=style["color"],
+                marker=style["marker"],
+                zorder=3,
+            )
         ax.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), aspect="equal")
         ax.set_xlabel(_RELIABILITY[kind][0], fontsize="small")
         ax.set_ylabel(_RELIABILITY[kind][1], fontsize="small")
@@ -160,7 +180,9 @@ def comparison(intervals: pd.DataFrame, tests: pd.DataFrame) -> Figure:
         parts.append((tests.assign(row=pairs, value=tests["delta"]), "Difference in "))
     heights = [0.6 + 0.22 * part["row"].nunique() for part, _ in parts]
     figure = Figure(figsize=(WIDTH, sum(heights) + 0.2), layout="constrained")
-    axes = figure.subplots(len(parts), len(metrics), squeeze=False, sharey="row", height_ratios=heights)
+    axes = figure.subplots(
+        len(parts), len(metrics), squeeze=False, sharey="row", height_ratios=heights
+    )
     for panels, (part, prefix) in zip(axes, parts, strict=True):
         names = list(dict.fromkeys(part["row"]))
         for ax, metric in zip(panels, metrics, strict=True):
@@ -190,7 +212,14 @@ def disagreement(items: Items) -> Figure:
         turned = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
         ax.set_xticks(positions[::every], names[::every], **turned)
 
-    sns.histplot(x=positions, weights=counts.sum(0), discrete=True, shrink=0.85, color=_PALETTE[0], ax=axes[0])
+    sns.histplot(
+        x=positions,
+        weights=counts.sum(0),
+        discrete=True,
+        shrink=0.85,
+        color=_PALETTE[0],
+        ax=axes[0],
+    )
     axes[0].set(xlabel="Level" if scale.ordered else "Class", ylabel="Ratings")
     label_levels(axes[0])
     distance = "Rater distance (levels)" if scale.ordered else "Share of rater pairs that differ"
@@ -203,7 +232,15 @@ def disagreement(items: Items) -> Figure:
     if scale.ordered:
         mean = counts @ positions / counts.sum(1)
         if rated_twice.any():
-            sns.histplot(x=mean[rated_twice], y=apart[rated_twice], bins=15, cmap="mako_r", cbar=True, cbar_kws={"label": "Items"}, ax=axes[2])
+            sns.histplot(
+                x=mean[rated_twice],
+                y=apart[rated_twice],
+                bins=15,
+                cmap="mako_r",
+                cbar=True,
+                cbar_kws={"label": "Items"},
+                ax=axes[2],
+            )
         axes[2].set(xlabel="Item's mean rating", ylabel=distance)
         label_levels(axes[2])
     return figure

@@ -12,10 +12,14 @@ from dissensus.significance import LEAST_SEEDS
 LEVEL = 0.05  # for the Holm-adjusted p
 
 
-def findings(metrics: pd.DataFrame, tests: pd.DataFrame, fitted: pd.DataFrame, seeds: int) -> list[str]:
+def findings(
+    metrics: pd.DataFrame, tests: pd.DataFrame, fitted: pd.DataFrame, seeds: int
+) -> list[str]:
     """The headline, then one statement per comparison. The tables have been through `named`."""
     metric = calibration_metric(metrics)
-    ranked = list(metrics[metrics["metric"] == metric].sort_values("mean", kind="stable").itertuples())
+    ranked = list(
+        metrics[metrics["metric"] == metric].sort_values("mean", kind="stable").itertuples()
+    )
     best, value = ranked[0], {row.condition: row.mean for row in ranked}
     score = f"{METRICS[metric].title} score of {figure(best.mean, metric)} on the test items"
     if len(ranked) == 1:
@@ -30,7 +34,9 @@ def findings(metrics: pd.DataFrame, tests: pd.DataFrame, fitted: pd.DataFrame, s
         for test in against.itertuples():
             baseline = next(row for row in ranked if row.condition == test.baseline)
             subject = "Its score" if leader is best else f"The score of {leader.condition}"
-            lines.append(f"{subject} is {_gap(leader.mean, value[test.baseline])} that of {_meaning(baseline)}{_verdict(test)}")
+            lines.append(
+                f"{subject} is {_gap(leader.mean, value[test.baseline])} that of {_meaning(baseline)}{_verdict(test)}"
+            )
     if seeds < LEAST_SEEDS:
         lines.append(
             f"With fewer than {LEAST_SEEDS} seeds there is no verdict: any difference may be chance."

@@ -26,7 +26,9 @@ def named(table: pd.DataFrame) -> pd.DataFrame:
         if f"{prefix}label" in table:
             rows = table[[f"{prefix}model", f"{prefix}label", f"{prefix}loss"]].to_numpy()
             several = table["model"].nunique() > 1
-            names[column] = [f"{f'{m} ' if several else ''}{label}/{loss}" for m, label, loss in rows]
+            names[column] = [
+                f"{f'{m} ' if several else ''}{label}/{loss}" for m, label, loss in rows
+            ]
     return table.assign(**names)
 
 
@@ -67,7 +69,11 @@ def metric_grid(title: str, block: pd.DataFrame, metrics: Sequence[str]) -> Grid
             row = conditions.index(entry.condition)
             rows[row][column] = _with_sd(entry)
             # Figures that print the same are a tie.
-            if name not in _UNRANKED and pd.notna(best) and figure(entry.mean, name) == figure(best, name):
+            if (
+                name not in _UNRANKED
+                and pd.notna(best)
+                and figure(entry.mean, name) == figure(best, name)
+            ):
                 bold.add((row, column))
     caption = f"{title}: test items, mean ± sd over seeds"
     return Grid(caption, ["Condition", *map(heading, shown)], rows, bold)
@@ -103,7 +109,12 @@ def significance_grids(tests: pd.DataFrame) -> list[Grid]:
         judged = block["p"].notna().any()
         rows = []
         for row in block.sort_values("metric", kind="stable").itertuples():
-            cells = [heading(row.metric), row.condition, row.baseline, figure(row.delta, row.metric, "+")]
+            cells = [
+                heading(row.metric),
+                row.condition,
+                row.baseline,
+                figure(row.delta, row.metric, "+"),
+            ]
             if judged and pd.notna(row.p):
                 cells[-1] += "*" * int(row.stars)
                 cells += [interval(row), f"{row.p:.3f}", f"{row.p_holm:.3f}"]

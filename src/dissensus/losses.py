@@ -33,7 +33,9 @@ def cum_ce(logits: Tensor, target: Tensor) -> Tensor:
     """Binary cross-entropy at each of the K − 1 cuts of the scale, summed."""
     below, above = _around_cuts(target, lambda p: p.cumsum(-1))
     # Summing each tail in log space stays finite where log(1 − Q) would round to log 0.
-    log_below, log_above = _around_cuts(logits.float().log_softmax(-1), lambda q: q.logcumsumexp(-1))
+    log_below, log_above = _around_cuts(
+        logits.float().log_softmax(-1), lambda q: q.logcumsumexp(-1)
+    )
     return -(below * log_below + above * log_above).sum(-1)
 
 

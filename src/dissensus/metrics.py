@@ -71,7 +71,9 @@ class Scored:
     @cached_property
     def credit(self) -> np.ndarray:
         """Whether the top level is the most frequent rating; tied levels share the credit."""
-        return labels.distribution(labels.most_frequent(self.counts))[np.arange(len(self)), self.q.argmax(1)]
+        return labels.distribution(labels.most_frequent(self.counts))[
+            np.arange(len(self)), self.q.argmax(1)
+        ]
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
@@ -210,14 +212,21 @@ METRICS = {
     "brier": Metric(brier, "Brier", needs_levels=True),
     "brier_binary": Metric(brier_binary, "Binary Brier", needs_cut=True),
     "brier_binary_hard": Metric(brier_binary_hard, "Binary Brier (hard)", needs_cut=True),
-    "precision": Metric(precision, "Precision", True, needs_cut=True, undefined="no item is predicted positive"),
+    "precision": Metric(
+        precision, "Precision", True, needs_cut=True, undefined="no item is predicted positive"
+    ),
     "recall": Metric(recall, "Recall", True, needs_cut=True, undefined=_NONE),
     "f1": Metric(f1, "F1", True, needs_cut=True, undefined=f"{_NONE}, or predicted so"),
     "auc": Metric(auc, "AUC", True, needs_cut=True, undefined="all items are on one side"),
-    "average_precision": Metric(average_precision, "Avg. precision", True, needs_cut=True, undefined=_NONE),
+    "average_precision": Metric(
+        average_precision, "Avg. precision", True, needs_cut=True, undefined=_NONE
+    ),
     "mean_mse": Metric(mean_mse, "Mean MSE", needs_levels=True, needs_order=True),
     "mean_pearson": Metric(
-        mean_pearson, "Mean Pearson", True, needs_order=True,
+        mean_pearson,
+        "Mean Pearson",
+        True,
+        needs_order=True,
         undefined="the predicted or the rated mean is the same for all items",
     ),
     "ece": Metric(ece, "ECE", needs_levels=True),

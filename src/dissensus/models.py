@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
-from torch import nn
+from torch import Tensor, nn
 
 from dissensus import storage
+
+_PREDICT_ROWS = 8192
 
 
 def mlp(inputs: int, hidden: Sequence[int], outputs: int, dropout: float) -> nn.Sequential:
@@ -35,3 +39,15 @@ def load_mlp(path: Path) -> nn.Sequential:
     except (OSError, SafetensorError, KeyError, IndexError, RuntimeError):
         raise storage.damaged(path) from None
     return network.eval()
+
+
+def predict_logits(network: nn.Module, features: np.ndarray) -> np.ndarray:
+    device = next(network.parameters()).device
+    x = torch.as_tensor(features, dtype=torch.float32, device=device)
+    return infer(network, x).cpu().numpy()
+
+
+@torch.no_grad()
+def infer(network: nn.Module, x: Tensor) -> Tensor:
+    network.eval()
+    return torch.cat([network(rows) for rows in x.split(_PREDICT_ROWS)])

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,20 +18,21 @@ from dissensus.encoders import TextEncoder
 from dissensus.errors import InputError, counted, listing, quoted
 from dissensus.items import Fields, fingerprint
 from dissensus.metrics import log_softmax
+from dissensus.models import load_mlp, predict_logits
 from dissensus.prediction_columns import LEVEL_PREFIX, POSITIVE, SEEN
 from dissensus.readers.table import clean_text
 from dissensus.scale import Level, Scale
 from dissensus.threshold import Threshold, choose_threshold
 
-if TYPE_CHECKING:
-    from torch import nn
+_CHUNK = 50_000  # texts whose features are in memory at once
 
 
 class Predictor:
     """A calibrated model. Get one from `dissensus.load`."""
 
     def __init__(self, stored: export.Export, weights: Path, encoder_base: Path) -> None:
-        self._record, self._evidence, self._weights = stored.record, stored.evidence, weights
+        self._record, self._evidence = stored.record, stored.evidence
+        self._network = load_mlp(weights)
         self._scale = Scale(tuple(self._record["scale"]), self._record["ordered"])
         encoder = dict(self._record["encoder"])
         if encoder["local"]:
@@ -76,13 +76,12 @@ class Predictor:
         threshold = self._threshold(precision, recall)
         items = self._as_items(texts)
         binary, cut = self._record["binary"], self._record["cut"]
-        q, truncated = np.zeros((0, 2 if binary else len(self._scale))), 0
-        if items:
-            from dissensus.training import predict_logits  # imports torch
-
-            embedded = embed(self._encoder, items)
-            logits = predict_logits(self._network, embedded.features)
-            q, truncated = np.exp(log_softmax(logits, self._record["temperature"])), embedded.truncated
+        logits, truncated = np.zeros((len(items), 2 if binary else len(self._scale))), 0
+        for start in range(0, len(items), _CHUNK):
+            embedded = embed(self._encoder, items[start : start + _CHUNK])
+            logits[start : start + _CHUNK] = predict_logits(self._network, embedded.features)
+            truncated += embedded.truncated
+        q = np.exp(log_softmax(logits, self._record["temperature"]))
 
         columns: dict[str, Any] = {}
         if not binary:
@@ -95,24 +94,22 @@ class Predictor:
             columns[POSITIVE] = np.minimum(q[:, 1 if binary else cut :].sum(1), 1)
             columns["flag"] = columns[POSITIVE] >= threshold.value
         columns["disagreement"] = 1 - (q**2).sum(1)
-        seen = {key: side for side in ("validation", "train") for key in self._evidence[side].tolist()}
+        seen = {
+            key: side for side in ("validation", "train") for key in self._evidence[side].tolist()
+        }
         columns[SEEN] = [seen.get(int(fingerprint(item), 16), "") for item in items]
         table = pd.DataFrame(columns)
         table.attrs = {"threshold": threshold and str(threshold), "truncated": truncated}
         return table
-
-    @cached_property
-    def _network(self) -> nn.Module:
-        from dissensus.models import load_mlp
-
-        return load_mlp(self._weights)
 
     def _threshold(self, precision: float | None, recall: float | None) -> Threshold | None:
         stored = self._record["threshold"]
         if precision is None and recall is None:
             return stored and Threshold(**stored)
         if not stored:
-            raise InputError("This model has no positive side to flag. Train it with --positive-from.")
+            raise InputError(
+                "This model has no positive side to flag. Train it with --positive-from."
+            )
         chosen = choose_threshold(
             self._evidence["score"], self._evidence["positive"], precision=precision, recall=recall
         )

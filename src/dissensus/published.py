@@ -10,7 +10,9 @@ _KEYS = ["published_dataset", "encoder", "label", "loss", "metric"]
 def beside_published(metrics: pd.DataFrame, paper: str, aliases: dict[str, str]) -> pd.DataFrame:
     """The rows of `metrics` that the paper has too. `aliases` gives its names for our datasets."""
     wide = pd.read_csv(locations.PUBLISHED / f"{paper}.csv", comment="#")
-    long = wide.melt(["dataset", "encoder", "label", "loss", "statistic"], var_name="metric").dropna()
+    long = wide.melt(
+        ["dataset", "encoder", "label", "loss", "statistic"], var_name="metric"
+    ).dropna()
     theirs = (
         long.rename(columns={"dataset": "published_dataset"})
         .pivot(index=_KEYS, columns="statistic", values="value")

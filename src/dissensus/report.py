@@ -69,7 +69,9 @@ def _cautions(model: dict[str, Any]) -> list[str]:
             "It needs more items, or an encoder that suits their language."
         )
     if model["threshold"] and not model["threshold"]["met"]:
-        cautions.append(f"No threshold gave the flag {model['threshold']['aim']} on validation items.")
+        cautions.append(
+            f"No threshold gave the flag {model['threshold']['aim']} on validation items."
+        )
     return cautions
 
 
@@ -77,7 +79,10 @@ def _block(results: Path, dataset: str, encoder: str) -> Block:
     def path(name: str) -> Path:
         return results / "evaluation" / dataset / encoder / f"{name}.csv"
 
-    runs, fitted, tests = (layouts.named(read_csv(path(name))) for name in ("runs", "fitted_temperature", "significance"))
+    runs, fitted, tests = (
+        layouts.named(read_csv(path(name)))
+        for name in ("runs", "fitted_temperature", "significance")
+    )
     metrics = layouts.named(read_csv(path("metrics")))
     title = f"{dataset} with {encoder}"
     gist = [name for name in _GIST if name != "accuracy" or "f1" not in set(metrics["metric"])]
@@ -100,7 +105,10 @@ def _block(results: Path, dataset: str, encoder: str) -> Block:
 
 def _embedded(name: str, *sources: Path) -> str:
     # Drawn again rather than read from results/figures, so that a figure can be redrawn alone.
-    return "data:image/svg+xml;base64," + base64.b64encode(figures.draw(name, list(sources), "svg")).decode()
+    return (
+        "data:image/svg+xml;base64,"
+        + base64.b64encode(figures.draw(name, list(sources), "svg")).decode()
+    )
 
 
 def page(sections: list[Section], published: list[Grid]) -> str:

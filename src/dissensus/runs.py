@@ -62,5 +62,7 @@ def load_predictions(paths: list[Path], items: Items, cut: int | None) -> list[P
             raise InputError(f"{path} is from before the ratings changed. Run the study again.")
         rows = np.array([position[item_id] for item_id in ids])
         folder = path.parent
-        loaded.append(Predictions(identify(folder), folder, items, cut, rows, np.array(sides), logits))
+        loaded.append(
+            Predictions(identify(folder), folder, items, cut, rows, np.array(sides), logits)
+        )
     return loaded

@@ -29,7 +29,9 @@ class Estimate:
     @property
     def interval(self) -> tuple[float, float]:
         """The middle 95% of the draws."""
-        low, high = np.quantile(self._defined, [0.025, 0.975]) if len(self._defined) else [np.nan] * 2
+        low, high = (
+            np.quantile(self._defined, [0.025, 0.975]) if len(self._defined) else [np.nan] * 2
+        )
         return float(low), float(high)
 
     @property

@@ -43,3 +43,17 @@ def assign(items: Items, seed: int, dataset: str) -> list[str]:
 def of_run(items: Items, seed: int, resplit: bool, dataset: str) -> list[str]:
     """The sides that the run with this seed uses."""
     return assign(items, seed, dataset) if resplit and not items.own_split else items.split
+
+
+def check_trainable(items: Items, dataset: str) -> None:
+    """Refuse the items that no split could make a model of."""
+    if not items.field_names:
+        raise InputError(
+            f"{dataset}: the items have ids but no text to train on: name its column with --text, "
+            "or its file with --texts."
+        )
+    if (items.counts.sum(0) > 0).sum() < 2:
+        raise InputError(
+            f"{dataset}: every rating is the same level, so there is nothing to learn: add ratings "
+            "of other levels."
+        )

@@ -51,7 +51,12 @@ class Grid:
             )
             for r, row in enumerate(self.rows)
         ]
-        head = [escape.markdown(self.caption), "", line(map(escape.markdown, self.header)), line(rule)]
+        head = [
+            escape.markdown(self.caption),
+            "",
+            line(map(escape.markdown, self.header)),
+            line(rule),
+        ]
         return "\n".join([*head, *body, ""])
 
     def latex(self) -> str:

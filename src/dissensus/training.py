@@ -11,10 +11,8 @@ from torch import Tensor, nn
 from torch.optim.adam import adam
 
 from dissensus.errors import InputError
-from dissensus.models import mlp
+from dissensus.models import infer, mlp
 from dissensus.settings import Model
-
-_PREDICT_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ def train(
             optimiser.step(value)
             total += value.detach() * len(rows)
         train_loss.append(total.item() / len(x))
-        validation_loss.append(loss(_logits(network, held_x), held_y).double().mean().item())
+        validation_loss.append(loss(infer(network, held_x), held_y).double().mean().item())
 
         if not math.isfinite(train_loss[-1] + validation_loss[-1]):
             raise InputError(
@@ -85,19 +83,9 @@ def train(
             break
 
     network.load_state_dict(best)
-    return Trained(network, batch_size, learning_rate, best_epoch, train_loss, validation_loss, device)
-
-
-def predict_logits(network: nn.Module, features: np.ndarray) -> np.ndarray:
-    device = next(network.parameters()).device
-    x = torch.as_tensor(features, dtype=torch.float32, device=device)
-    return _logits(network, x).cpu().numpy()
-
-
-@torch.no_grad()
-def _logits(network: nn.Module, x: Tensor) -> Tensor:
-    network.eval()
-    return torch.cat([network(rows) for rows in x.split(_PREDICT_ROWS)])
+    return Trained(
+        network, batch_size, learning_rate, best_epoch, train_loss, validation_loss, device
+    )
 
 
 class Adam:

@@ -70,6 +70,11 @@ class Wiring:
         name = self.dataset(w).texts
         return [self._raw(w, name)] if name else []
 
+    def sizes(self, paths: list[str]) -> list[int]:
+        """Snakemake goes by dates, and would miss a longer export that keeps an older date."""
+        outside = [Path(path) for path in paths if not path.startswith("results/raw/")]
+        return [path.stat().st_size for path in outside]
+
     def _raw(self, w: Any, name: str) -> str:
         return f"results/raw/{w.dataset}/{name}" if name in self.dataset(w).sources else name
 

@@ -7,6 +7,7 @@ rule read:
         inputs="results/inputs/{dataset}.parquet",
     params:
         version=1,
+        sizes=lambda w: PLAN.sizes(PLAN.files(w) + PLAN.texts(w)),
         settings=PLAN.read_settings,
     shell:
         "{STAGE} data.read {params.settings:q} --files {input.files:q} --texts {input.texts:q}"

@@ -78,7 +78,9 @@ class Column:
 
     @cached_property
     def on_scale(self) -> bool:
-        levels: set[Level] = set(map(canonical, [*(self.reading.scale or []), *self.reading.recode]))
+        levels: set[Level] = set(
+            map(canonical, [*(self.reading.scale or []), *self.reading.recode])
+        )
         return self.share(lambda value: canonical(value) in levels) >= 0.5
 
     @cached_property
@@ -127,7 +129,9 @@ class Sample:
 
     def unclear(self, what: str, rivals: list[Column], remedy: str) -> InputError:
         titles = listing([column.name for column in rivals], 30)
-        return InputError(f"{self.table.name}: {what} could be any of the columns {titles}. {remedy}")
+        return InputError(
+            f"{self.table.name}: {what} could be any of the columns {titles}. {remedy}"
+        )
 
 
 def _no_rows(table: Table, reading: Reading) -> InputError:
@@ -140,4 +144,6 @@ def _no_rows(table: Table, reading: Reading) -> InputError:
     ]
     if held:
         return InputError(f"{table.name}: no row passes --where: {'; '.join(held)}. Correct it.")
-    return InputError(f"{table.name}: every row is rejected, cancelled or left out. Check the export.")
+    return InputError(
+        f"{table.name}: every row is rejected, cancelled or left out. Check the export."
+    )

@@ -45,8 +45,11 @@ def _separator(head: list[str]) -> str:
         one_text = len(header) == 1 and names.key(header[0]) in names.TEXT and position == 0
         if one_text and all(len(cells) == 1 for _, cells in rows):
             return True, True, len(rows)
-        several = len(filled(header)) > 1
         alike = sum(len(cells) == len(header) for _, cells in rows[position:])
+        divided = sum(len(cells) > 1 for _, cells in rows)
+        several = len(filled(header)) > 1 and (
+            2 * divided > len(rows) or names.familiar(header) > 1
+        )
         return several, several and names.familiar(header) > 0, alike
 
     return max(SEPARATORS, key=fit)

@@ -53,7 +53,11 @@ class Layout:
 
     def keys(self, table: Table) -> dict[str, Any]:
         """The keys that make another file be read in the same way."""
-        keys = {"shape": self.shape, "text": table.titles(self.text), "item": table.titles(self.item)}
+        keys = {
+            "shape": self.shape,
+            "text": table.titles(self.text),
+            "item": table.titles(self.item),
+        }
         single = {"rating": table.titles(self.rating)} if len(self.rating) == 1 else {}
         return keys | single | {"annotator": next(iter(table.titles(self.annotator)), None)}
 
@@ -122,10 +126,16 @@ def find_text(sample: Sample, taken: set[int]) -> list[int]:
         rivals = [c for c in rivals if len(c.values) > 1] or rivals
         rivals = [c for c in rivals if len(c.values) > 12] or rivals
     if len(rivals) > 1 and not plain:
-        rivals = [c for c in rivals if names.key(c.name) not in ("answer", "response") or not _few_short(c)] or rivals
+        rivals = [
+            c
+            for c in rivals
+            if names.key(c.name) not in ("answer", "response") or not _few_short(c)
+        ] or rivals
     if len(rivals) > 1:
         raise sample.unclear(
-            "the text", rivals, "Name it with --text, and repeat --text for a text of several fields."
+            "the text",
+            rivals,
+            "Name it with --text, and repeat --text for a text of several fields.",
         )
     return [c.index for c in rivals]
 
@@ -141,13 +151,17 @@ def _is_list_of_numbers(value: str) -> bool:
 def _annotator(sample: Sample, taken: set[int], text: list[int]) -> list[int]:
     free = [c for c in sample.columns("annotator", taken) if c.values]
     rivals = [c for c in free if names.is_annotator(c.name)]
-    rivals = rivals or [c for c in free if names.is_annotator(c.name.lower().removesuffix("s")) and c.listed]
+    rivals = rivals or [
+        c for c in free if names.is_annotator(c.name.lower().removesuffix("s")) and c.listed
+    ]
     if not rivals and text:
         keys = sample.keys(text)
         people = [c for c in free if names.is_annotator(c.name, names.PERSON)]
         rivals = [c for c in people if len(set(keys)) < len(keys) and not c.fixed_by(keys)]
     same = all(
-        len(set(zip(c.cells, rivals[0].cells, strict=True))) == len(set(c.cells)) == len(set(rivals[0].cells))
+        len(set(zip(c.cells, rivals[0].cells, strict=True)))
+        == len(set(c.cells))
+        == len(set(rivals[0].cells))
         for c in rivals
     )
     if not same:
@@ -176,7 +190,9 @@ def _refuse_headerless(sample: Sample, layout: Layout, reading: Reading) -> None
     if reading.columns or reading.text or reading.rating or names.familiar(table.columns):
         return
     first = sample.column(layout.rating[0])
-    a_rating = number(first.name) is not None or canonical(first.name) in map(canonical, first.values)
+    a_rating = number(first.name) is not None or canonical(first.name) in map(
+        canonical, first.values
+    )
     if a_rating and layout.shape != "counts":
         raise InputError(
             f"{table.name}: its first row, {listing(table.columns, 4)}, looks like a rating and "
@@ -200,7 +216,9 @@ def group_warnings(sample: Sample, layout: Layout) -> list[str]:
             continue
         an_id = names.words(column.name)[-1:] == ["id"]
         per_item = len(rows) == len(keys) or column.fixed_by(keys)
-        if per_item and (called or an_id or (column.wordy and not column.listed) or column.index in fields):
+        if per_item and (
+            called or an_id or (column.wordy and not column.listed) or column.index in fields
+        ):
             found.append(
                 f"{sharing / len(rows):.0%} of items share their {quoted(column.name)} with another. "
                 "If such items are alike, pass it as --group, so that they stay on one side of "

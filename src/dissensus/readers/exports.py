@@ -142,7 +142,8 @@ def recognise_qualtrics(table: Table) -> Table:
         return "a preview, test or spam" if any(fold(cells[c]) in trial for c in status) else None
 
     columns = [
-        clean_text(head[0][1][c]) if c in questions else name for c, name in enumerate(table.columns)
+        clean_text(head[0][1][c]) if c in questions else name
+        for c, name in enumerate(table.columns)
     ]
     survey = Table(table.name, columns, rows, table.unit, table.notes, "survey", discard=discard)
     survey.roles = {"annotator": [c for c, key in enumerate(ids) if key == "_recordId"]}

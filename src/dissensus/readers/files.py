@@ -50,7 +50,10 @@ def text_file(path: Path, encoding: str | None) -> TextFile:
     start = next(_blocks(path, packed), b"")
     marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
     certain = marked or encoding or _unmarked_utf16(start)
-    if not certain and len(re.findall(rb"[\x00-\x08\x0e-\x1a]", start[:4096])) > len(start[:4096]) / 20:
+    if (
+        not certain
+        and len(re.findall(rb"[\x00-\x08\x0e-\x1a]", start[:4096])) > len(start[:4096]) / 20
+    ):
         raise InputError(
             f"{path} is not a text file. Save the ratings as CSV, TSV, JSON, Parquet or xlsx."
         )
@@ -59,7 +62,8 @@ def text_file(path: Path, encoding: str | None) -> TextFile:
         return TextFile(path, packed, certain or "utf-8")
     # Western text has accents here and there; long runs of high bytes are another script.
     western = not (certain or saw_utf8) and not any(
-        re.search(rb"[\x80-\xff]{5}|[\xc2-\xc3][\x80-\xbf]", block) for block in _blocks(path, packed)
+        re.search(rb"[\x80-\xff]{5}|[\xc2-\xc3][\x80-\xbf]", block)
+        for block in _blocks(path, packed)
     )
     if western and _first_bad_line(path, packed, "cp1252")[0] is None:
         return TextFile(path, packed, "cp1252")

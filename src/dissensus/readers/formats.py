@@ -15,11 +15,10 @@ from dissensus.settings import Reading
 
 def open_table(path: Path, reading: Reading, *, one_row_per_rating: bool = False) -> Table:
     """`one_row_per_rating` also unpacks the ratings that are nested in a record."""
-    try:
-        with path.open("rb") as binary:
-            magic = binary.read(4)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
+    if not path.is_file():  # a pipe will not do: the file is read more than once
+        raise InputError(f"{path} is not there, or is not a plain file. Check the path.")
+    with path.open("rb") as binary:
+        magic = binary.read(4)
     if magic == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{path} is an old or locked Excel file. Save it as plain xlsx or CSV.")
     if magic == b"PAR1":
@@ -33,12 +32,16 @@ def open_table(path: Path, reading: Reading, *, one_row_per_rating: bool = False
         suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
         with file.open() as text:
             bracket = text.read(4096).lstrip()[:2].rstrip() in ("[{", '{"', "[", "{")
-        if suffixes & {".json", ".jsonl", ".ndjson"} or (bracket and not suffixes & {".csv", ".tsv"}):
+        if suffixes & {".json", ".jsonl", ".ndjson"} or (
+            bracket and not suffixes & {".csv", ".tsv"}
+        ):
             table = _from_records(path, *json_records(file), reading, one_row_per_rating)
             table.notes = {f"{file}, JSON": None, **table.notes}
         else:
             table = read_delimited(file, reading)
-    return exports.recognise_qualtrics(exports.recognise_mturk(table)) if one_row_per_rating else table
+    return (
+        exports.recognise_qualtrics(exports.recognise_mturk(table)) if one_row_per_rating else table
+    )
 
 
 def _from_records(path: Path, records: Records, unit: str, reading: Reading, unpack: bool) -> Table:
@@ -78,7 +81,9 @@ def _read_parquet(path: Path, reading: Reading, unpack: bool) -> Table:
             return ["" if value is None else str(value) for value in column.to_pylist()]
 
     def rows() -> Iterator[Row]:
-        cells = (row for batch in batches() for row in zip(*map(strings, batch.columns), strict=True))
+        cells = (
+            row for batch in batches() for row in zip(*map(strings, batch.columns), strict=True)
+        )
         return enumerate(map(list, cells), 1)
 
     def records() -> Iterator[tuple[int, Record]]:

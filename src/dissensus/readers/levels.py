@@ -66,7 +66,12 @@ def to_levels(answers: Answers, reading: Reading, account: Account) -> tuple[Sca
         scale = given
     else:
         counts.update({v: 0 for v in map(meaning, answers.offered) if v not in missing})
-        spelled = {value: clean_text(spellings[code]) for code, value in sorted(meant.items(), key=lambda pair: (uses[pair[0]], spellings[pair[0]]))}
+        spelled = {
+            value: clean_text(spellings[code])
+            for code, value in sorted(
+                meant.items(), key=lambda pair: (uses[pair[0]], spellings[pair[0]])
+            )
+        }
         scale = _infer(counts, spelled, answers, reading, fault)
     account.decisions.append(
         f"{'scale' if scale.ordered else 'unordered classes'}: {scale}{'' if given else ' (inferred)'}"
@@ -93,7 +98,9 @@ def _not_excluded(answers: Answers, reading: Reading) -> np.ndarray:
         for name in [entry] if entry in people.names else map(clean_id, entry.split(",")):
             if name not in people.names:
                 remedy = suggestion(name, people.names) if people.names else "Pass --annotator too."
-                raise InputError(f"{answers.name} has no annotator {quoted(name)} to exclude. {remedy}")
+                raise InputError(
+                    f"{answers.name} has no annotator {quoted(name)} to exclude. {remedy}"
+                )
             codes.append(people.names.index(name))
     return ~np.isin(people.codes, codes)
 
@@ -130,7 +137,11 @@ def _refuse_several(counts: Counter[Level], given: Scale | None, fault: Fault) -
 
 
 def _infer(
-    counts: Counter[Level], spelled: dict[Level, str], answers: Answers, reading: Reading, fault: Fault
+    counts: Counter[Level],
+    spelled: dict[Level, str],
+    answers: Answers,
+    reading: Reading,
+    fault: Fault,
 ) -> Scale:
     if len(counts) > limits.LEVELS:
         raise answers.too_many_levels(counts)
@@ -187,8 +198,12 @@ def _evenly_spaced(
     below = sum(counts[value] for value in numbers if value <= low)
     stray, share = (low, below / total) if 2 * below < total else (high, 1 - below / total)
     far = high - low > span / 2 and size > _USUAL_LEVELS and len(numbers) > 2
-    if counts[stray] and (far or (high - low > 2 * step and share < 0.01 and len(numbers) <= _USUAL_LEVELS + 1)):
-        raise fault(stray, f"is far from the other ratings, like a slip or a code for no answer. {remedy}")
+    if counts[stray] and (
+        far or (high - low > 2 * step and share < 0.01 and len(numbers) <= _USUAL_LEVELS + 1)
+    ):
+        raise fault(
+            stray, f"is far from the other ratings, like a slip or a code for no answer. {remedy}"
+        )
     if size > limits.LEVELS:
         raise answers.too_many_levels(numbers)
     if size > _USUAL_LEVELS and len(numbers) > max(_USUAL_LEVELS, total / 2):

@@ -49,7 +49,10 @@ def pool(
     counts = count_levels(item_of[answers.subject[rows]], level[rows], len(distinct), len(scale))
 
     wanted = counts.sum(1) >= reading.min_ratings
-    rows = keep(wanted[item_of[answers.subject[rows]]], f"item with fewer than {reading.min_ratings} ratings")
+    rows = keep(
+        wanted[item_of[answers.subject[rows]]],
+        f"item with fewer than {reading.min_ratings} ratings",
+    )
     if reading.subsample:
         wanted &= _subsample(counts, wanted, distinct, scale, reading.subsample)
         rows = keep(wanted[item_of[answers.subject[rows]]], "left out by subsample")
@@ -68,8 +71,13 @@ def pool(
 def _with_texts_filled(subjects: list[Subject]) -> list[Subject]:
     """A text that stands on only one of its id's rows is the text of them all."""
     lacking = {(s.id, s.side) for s in subjects if s.id and s.fields and not any(s.fields)}
-    texts = {(s.id, s.side): s.fields for s in subjects if (s.id, s.side) in lacking and any(s.fields)}
-    return [s if any(s.fields) else s._replace(fields=texts.get((s.id, s.side), s.fields)) for s in subjects]
+    texts = {
+        (s.id, s.side): s.fields for s in subjects if (s.id, s.side) in lacking and any(s.fields)
+    }
+    return [
+        s if any(s.fields) else s._replace(fields=texts.get((s.id, s.side), s.fields))
+        for s in subjects
+    ]
 
 
 def _numbered(keys: Iterable[Hashable]) -> np.ndarray:
@@ -88,7 +96,9 @@ def _subsample(
     counts: np.ndarray, wanted: np.ndarray, marks: np.ndarray, scale: Scale, rule: Subsample
 ) -> np.ndarray:
     if (level := scale.index(rule.level)) is None:
-        raise InputError(f"subsample: {listing([rule.level])} is not on the scale {scale}. Name a level.")
+        raise InputError(
+            f"subsample: {listing([rule.level])} is not on the scale {scale}. Name a level."
+        )
     rows = np.flatnonzero(wanted)
     common = rows[rounded_mean(counts[rows]) == level]
     order = np.argsort([lot(rule.seed, f"subsample {mark.decode()}") for mark in marks[common]])
@@ -112,7 +122,9 @@ def _items(
         ids = [f"{side}/{name}" for side, name in zip(sides, ids, strict=True)]
     if not all(ids) or len(set(ids)) < len(ids):
         if all(ids):
-            account.warnings.append("Some item ids stand beside several texts; each text is an item.")
+            account.warnings.append(
+                "Some item ids stand beside several texts; each text is an item."
+            )
         ids = hashes
     if pooled := sum(len(each) > 1 for each in source_ids):
         account.decisions.append(f"pooled the ids that share a text, for {counted(pooled, 'text')}")

@@ -102,7 +102,11 @@ def _choose(
             )
         return several[0]
 
-    rivals = [c for c in free if (c.numeric if shape == "counts" else _could_be_rating(c, subject, annotator, sample))]
+    rivals = [
+        c
+        for c in free
+        if (c.numeric if shape == "counts" else _could_be_rating(c, subject, annotator, sample))
+    ]
     if shape in ("wide", "counts"):
         rivals = [c for c in rivals if c not in called] or rivals
         rivals += [c for c in free if not c.values and c.name and shape == "wide"]
@@ -119,10 +123,10 @@ def _choose(
             "Name it with --rating."
         )
     if len(rivals) > 1 and shape not in ("wide", "counts"):
-        each = (
-            " If each is one annotator, pass --shape wide; if each counts one level, --shape counts."
+        each = " If each is one annotator, pass --shape wide; if each counts one level, --shape counts."
+        raise sample.unclear(
+            "the rating", rivals, f"Name one with --rating.{'' if annotator else each}"
         )
-        raise sample.unclear("the rating", rivals, f"Name one with --rating.{'' if annotator else each}")
     return rivals
 
 
@@ -142,7 +146,9 @@ def _holds_answers(column: Column) -> bool:
     def numbers(text: str) -> bool:
         found = cells.answers(text)
         listed = found.values() if isinstance(found, dict) else found
-        return all(cells.is_blank(each) or cells.tally(each.lstrip("-")) is not None for each in listed)
+        return all(
+            cells.is_blank(each) or cells.tally(each.lstrip("-")) is not None for each in listed
+        )
 
     return column.share(numbers) >= 0.5
 
@@ -174,7 +180,9 @@ def _families(free: list[Column], shape: str | None, by_row: bool) -> list[list[
             return True
         numbered = any(map(str.isdigit, family[0].name))
         letters = "".join(names.words(family[0].name))
-        known = numbered and (_called(family, names.RATING) or (len(letters) < 2 and letters != "q"))
+        known = numbered and (
+            _called(family, names.RATING) or (len(letters) < 2 and letters != "q")
+        )
         answers = 2 * sum(c.like_ratings or c.numeric for c in used) >= len(used)
         evident = shape or _called(family, names.ANNOTATOR) or known or _steady(family)
         return bool(answers and evident) and not by_row
@@ -192,7 +200,10 @@ def _row_sums(family: list[Column]) -> list[int] | None:
     """None unless every cell is a tally."""
     if any(cells.tally(value) is None for column in family for value in column.values):
         return None
-    return [sum(cells.tally(v) or 0 for v in row) for row in zip(*(c.cells for c in family), strict=True)]
+    return [
+        sum(cells.tally(v) or 0 for v in row)
+        for row in zip(*(c.cells for c in family), strict=True)
+    ]
 
 
 def _one_hot(family: list[Column]) -> bool:
@@ -227,7 +238,9 @@ def _shape_of_one(sample: Sample, column: Column, by_row: bool, subject: Sequenc
     plural = names.key(column.name).endswith("s") and any("," in value for value in column.values)
     many = column.share(cells.lists_several) >= (0.5 if each_once else 0.95)
     in_scale = column.reading.scale and column.on_scale  # a level's name may hold a comma
-    return "list" if any(structured) or ((many or (plural and each_once)) and not in_scale) else "long"
+    return (
+        "list" if any(structured) or ((many or (plural and each_once)) and not in_scale) else "long"
+    )
 
 
 def _shape_of_several(sample: Sample, reading: Reading, chosen: list[Column], by_row: bool) -> str:

@@ -118,7 +118,13 @@ def rating_table(name: str, records: Records, unit: str, rating: list[str]) -> T
             rest = {key: value for key, value in record.items() if key != nested}
             entries = record.get(nested)
             for entry in (entries if isinstance(entries, list) else [entries]) or [None]:
-                yield place, rest | flatten(entry if isinstance(entry, dict) else {"rating": entry}, f"{nested}.")
+                yield (
+                    place,
+                    rest
+                    | flatten(
+                        entry if isinstance(entry, dict) else {"rating": entry}, f"{nested}."
+                    ),
+                )
 
     table = to_table(name, exploded, unit)
     inner = [c for c, column in enumerate(table.columns) if column.startswith(f"{nested}.")]
@@ -132,7 +138,9 @@ def _nested_ratings(records: Records, rating: list[str]) -> str | None:
     head = [record for _, record in islice(records(), 200)]
     for key, value in chain.from_iterable(record.items() for record in head):
         if isinstance(value, list) and value and isinstance(value[0], dict):
-            inner = {fold(field) for field in chain(flatten(value[0]), flatten(value[0], f"{key}."))}
+            inner = {
+                fold(field) for field in chain(flatten(value[0]), flatten(value[0], f"{key}."))
+            }
             people = names.is_annotator(key.removesuffix("s"))
             plausible = people or names.is_rating(key) or names.key(key) in ("responses", "answers")
             if rating and fold(rating[0]) in map(fold, chain.from_iterable(head)):

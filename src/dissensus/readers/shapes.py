@@ -43,7 +43,10 @@ def unpacker(table: Table, layout: Layout, reading: Reading) -> Unpack:
                 f"it has {counted(len(found), 'rating')} and {counted(len(people), 'annotator')}. "
                 "Make the two lists the same length."
             )
-        return [(name, answer, 1) for name, answer in zip(people or [""] * len(found), found, strict=True)]
+        return [
+            (name, answer, 1)
+            for name, answer in zip(people or [""] * len(found), found, strict=True)
+        ]
 
     levels = suffixes(titles, reading)
 

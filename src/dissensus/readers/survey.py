@@ -19,9 +19,17 @@ _GRIDS = (re.compile(r"(.*?) ?\[(.+)\]", re.DOTALL), re.compile(r"(.+?) - (.+)",
 def melt_if_survey(table: Table, reading: Reading, *, joined: bool) -> Table:
     """A survey as one row per rating; any other table as it is."""
     shape = reading.shape or table.shape
-    has_text = any(names.is_text(n) and names.key(n) not in names.ASIDE and len(names.words(n)) < 3 and not any(map(str.isdigit, n)) for n in table.columns)
+    has_text = any(
+        names.is_text(n)
+        and names.key(n) not in names.ASIDE
+        and len(names.words(n)) < 3
+        and not any(map(str.isdigit, n))
+        for n in table.columns
+    )
     told = ((reading.text or reading.item) and not joined) or table.roles or table.candidates
-    if shape != "survey" and (shape or told or has_text or any(map(names.is_rating, table.columns))):
+    if shape != "survey" and (
+        shape or told or has_text or any(map(names.is_rating, table.columns))
+    ):
         return table
 
     sample = Sample(table, reading.model_copy(update={"where": {}, "unless": {}}))
@@ -64,12 +72,16 @@ def _participant(sample: Sample, reading: Reading) -> list[int]:
     if reading.annotator:
         return [sample.table.find(reading.annotator, "--annotator")]
     people = names.ANNOTATOR | names.PERSON | {"response"}
-    called = [c.index for c in sample.columns("annotator", set()) if names.is_annotator(c.name, people)]
+    called = [
+        c.index for c in sample.columns("annotator", set()) if names.is_annotator(c.name, people)
+    ]
     return sample.table.roles.get("annotator") or called[:1]
 
 
 def _item_columns(sample: Sample, reading: Reading, taken: set[int]) -> list[int]:
-    taken = taken | {c for name in [*reading.where, *reading.keep] for c in sample.table.matches(name)}
+    taken = taken | {
+        c for name in [*reading.where, *reading.keep] for c in sample.table.matches(name)
+    }
     free = [
         c
         for c in sample.columns("rating", taken)
@@ -88,7 +100,11 @@ def _item_columns(sample: Sample, reading: Reading, taken: set[int]) -> list[int
 
 def _looks_like_survey(sample: Sample, who: list[int], items: list[int]) -> bool:
     titles = sample.table.titles(items)
-    raters = [t for t in titles if (names.ANNOTATOR | names.RATING | names.COUNT) & set(names.words(t)[:1])]
+    raters = [
+        t
+        for t in titles
+        if (names.ANNOTATOR | names.RATING | names.COUNT) & set(names.words(t)[:1])
+    ]
     if len(items) < 2 or 2 * len(raters) > len(titles):
         return False
     if who:

@@ -140,7 +140,9 @@ def from_grid(name: str, grid: Callable[[], Iterator[Row]], unit: str, columns: 
 
     table = Table(name, [clean_text(cell) for cell in header], rows, unit)
     if not columns:
-        above = f", skipping {quoted(' '.join(head[0][1]).strip(), 30)} above it" if position else ""
+        above = (
+            f", skipping {quoted(' '.join(head[0][1]).strip(), 30)} above it" if position else ""
+        )
         table.note(f"header on {unit} {start}{above}")
     return table
 
@@ -162,7 +164,9 @@ def without_totals(table: Table) -> Table:
         words = [fold(cell) for cell in last[1] if cell.strip() and number(cell) is None]
         if len(words) != 1 or not (_TOTALS.fullmatch(words[0]) or words[0] == "```"):
             return False
-        figures = {c: value for c, cell in enumerate(last[1]) if (value := number(cell)) is not None}
+        figures = {
+            c: value for c, cell in enumerate(last[1]) if (value := number(cell)) is not None
+        }
         sums, counts = dict.fromkeys(figures, 0.0), dict.fromkeys(figures, 0)
         for place, cells in table.rows() if figures else ():
             for c in figures:
@@ -171,7 +175,8 @@ def without_totals(table: Table) -> Table:
                     counts[c] += 1
         # "total" and "mean" are also words that get rated, so the figures must bear it out.
         return not figures or any(
-            counts[c] > 1 and (value == sums[c] or (value % 1 and abs(value - sums[c] / counts[c]) < 0.06))
+            counts[c] > 1
+            and (value == sums[c] or (value % 1 and abs(value - sums[c] / counts[c]) < 0.06))
             for c, value in figures.items()
         )
 

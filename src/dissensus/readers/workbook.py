@@ -30,7 +30,9 @@ def read_workbook(path: Path, reading: Reading) -> Table:
         ) from None
 
     tables = {
-        title: from_grid(f"{path}, sheet {quoted(title)}", partial(iter, rows), "row", reading.columns)
+        title: from_grid(
+            f"{path}, sheet {quoted(title)}", partial(iter, rows), "row", reading.columns
+        )
         for title, rows in sheets.items()
         if first_rows(iter(rows))
     }
@@ -57,7 +59,9 @@ def read_workbook(path: Path, reading: Reading) -> Table:
 
 def _sheets(path: Path) -> dict[str, list[Row]]:
     with zipfile.ZipFile(path) as archive:
-        if sum(m.file_size for m in archive.infolist()) > limits.unpacked_limit(path.stat().st_size):
+        if sum(m.file_size for m in archive.infolist()) > limits.unpacked_limit(
+            path.stat().st_size
+        ):
             raise too_large(path)
         has_formulas = any(
             b"</f>" in archive.read(name) for name in archive.namelist() if "worksheets/" in name
@@ -82,7 +86,10 @@ def _cells(path: Path, *, computed: bool) -> dict[str, list[tuple[int, list[Any]
         sheet.reset_dimensions()  # some writers state a wrong size, which would cut rows off
         for place, cells in enumerate(sheet.iter_rows(), 1):
             if cells:  # a formula whose result is "" has no value, but the type of a string
-                yield place, ["" if c.data_type == "str" and not c.value else c.value for c in cells]
+                yield (
+                    place,
+                    ["" if c.data_type == "str" and not c.value else c.value for c in cells],
+                )
 
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which are not read

@@ -29,9 +29,9 @@ def main(name: str, settings: str, *options: str) -> int:
     try:
         validate_call(stage)(**arguments)
     except InputError as error:
-        print(f"\n{error}\n", file=sys.stderr)
         if ERROR_FILE in os.environ:
             Path(os.environ[ERROR_FILE]).write_text(str(error), encoding="utf-8")
+        print(f"\n{error}\n", file=sys.stderr)
         return 2
     return 0
 

@@ -3,13 +3,10 @@
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
-
 from dissensus import download as downloads
 from dissensus import parquet, readers, storage
 from dissensus import split as splits
-from dissensus.errors import InputError
-from dissensus.items import SIDES, Items
+from dissensus.items import SIDES
 from dissensus.scale import Level
 from dissensus.settings import Reading, Source
 from dissensus.summary import summarise
@@ -32,7 +29,7 @@ def read(
     found = readers.read(files, reading, texts=texts, sides=sides)
     for line in [*found.account.decisions, *found.account.warnings]:
         print(f"{dataset}: {line}")
-    check_trainable(dataset, found.items)
+    splits.check_trainable(found.items, dataset)
     parquet.write_ratings(ratings, found)
     parquet.write_items(inputs, found.items, with_counts=False)
 
@@ -43,7 +40,9 @@ def split(*, dataset: str, seed: int, ratings: Path, inputs: Path, out: Path) ->
     parquet.write_items(out, items)
 
 
-def summary(*, positive_from: Level | None, credit: str, ratings: Path, items: Path, out: Path) -> None:
+def summary(
+    *, positive_from: Level | None, credit: str, ratings: Path, items: Path, out: Path
+) -> None:
     found = parquet.read_ratings(ratings, parquet.read_items(items))
     sizes = Counter(found.items.split)
     facts = {
@@ -54,16 +53,3 @@ def summary(*, positive_from: Level | None, credit: str, ratings: Path, items: P
         "credit": credit,
     }
     storage.write_json(out, facts)
-
-
-def check_trainable(dataset: str, items: Items) -> None:
-    if not items.field_names:
-        raise InputError(
-            f"{dataset}: the items have ids but no text to train on: name its column with --text, "
-            "or its file with --texts."
-        )
-    if np.count_nonzero(items.counts.sum(0)) < 2:
-        raise InputError(
-            f"{dataset}: every rating is the same level, so there is nothing to learn: add ratings "
-            "of other levels."
-        )

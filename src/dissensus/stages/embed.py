@@ -13,7 +13,9 @@ from dissensus.settings import Encoder
 def embed(
     *, encoder: Encoder, folder: Path | None, inputs: Path, cache: Path, out: Path, record: Path
 ) -> None:
-    resolved = TextEncoder.resolve(encoder.model_copy(update={"model": str(folder or encoder.model)}))
+    resolved = TextEncoder.resolve(
+        encoder.model_copy(update={"model": str(folder or encoder.model)})
+    )
     found = embeddings.embed(resolved, parquet.read_items(inputs).fields, cache)
     print(
         f"{inputs.stem}: {encoder.name} encoded {found.encoded:,} new texts of {found.texts:,}; "

@@ -32,9 +32,16 @@ def measure(
 
 
 def temperature(
-    *, positive_from: Level | None, grid: list[float], items: Path, predictions: list[Path], out: Path
+    *,
+    positive_from: Level | None,
+    grid: list[float],
+    items: Path,
+    predictions: list[Path],
+    out: Path,
 ) -> None:
-    write_csv(out, evaluation.temperature_grid(items.stem, _load(items, predictions, positive_from), grid))
+    write_csv(
+        out, evaluation.temperature_grid(items.stem, _load(items, predictions, positive_from), grid)
+    )
 
 
 def significance(

@@ -9,7 +9,9 @@ from dissensus.published import beside_published
 from dissensus.tables import read_csv, write_csv, write_grids
 
 
-def metric_tables(*, parts: list[Path], means: list[Path], runs: Path, csv: Path, md: Path, tex: Path) -> None:
+def metric_tables(
+    *, parts: list[Path], means: list[Path], runs: Path, csv: Path, md: Path, tex: Path
+) -> None:
     write_csv(runs, read_csv(*parts))
     write_csv(csv, table := read_csv(*means))
     write_grids(md, tex, layouts.metric_grids(table))
@@ -28,18 +30,35 @@ def significance_tables(*, parts: list[Path], csv: Path, md: Path, tex: Path) ->
     write_grids(md, tex, layouts.significance_grids(table))
 
 
-def published_tables(*, paper: str, aliases: dict[str, str], metrics: Path, csv: Path, md: Path, tex: Path) -> None:
+def published_tables(
+    *, paper: str, aliases: dict[str, str], metrics: Path, csv: Path, md: Path, tex: Path
+) -> None:
     write_csv(csv, table := beside_published(read_csv(metrics), paper, aliases))
     write_grids(md, tex, layouts.published_grids(table))
 
 
 def dataset_table(*, summaries: list[Path], csv: Path) -> None:
-    keys = ("items", "ratings", "annotators", "alpha", "observed_agreement", "level_ties", "binary_ties")
+    keys = (
+        "items",
+        "ratings",
+        "annotators",
+        "alpha",
+        "observed_agreement",
+        "level_ties",
+        "binary_ties",
+    )
     rows = []
     for path in summaries:
         facts = storage.read_json(path)
         dropped = "; ".join(f"{count} {reason}" for reason, count in facts["dropped"].items())
-        rows.append({"dataset": path.stem, **{key: facts[key] for key in keys}, **facts["split"], "dropped": dropped})
+        rows.append(
+            {
+                "dataset": path.stem,
+                **{key: facts[key] for key in keys},
+                **facts["split"],
+                "dropped": dropped,
+            }
+        )
     write_csv(csv, pd.DataFrame(rows, dtype=object))
 
 
@@ -50,7 +69,9 @@ def figure(*, sources: list[Path], out: Path) -> None:
         temporary.write_bytes(draw(out.stem, sources, out.suffix[1:]))
 
 
-def report(*, encoders: dict[str, list[str]], published: Path | None, page: Path, gist: Path) -> None:
+def report(
+    *, encoders: dict[str, list[str]], published: Path | None, page: Path, gist: Path
+) -> None:
     from dissensus import report as reports
 
     sections = [reports.section(page.parent, dataset, names) for dataset, names in encoders.items()]

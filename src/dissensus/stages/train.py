@@ -36,13 +36,17 @@ def train(
     cut = table.scale.cut(positive_from) if LABELS[label].binary else None
     targets = LABELS[label].target(table.counts, cut, seed)
     try:
-        done = training.train(features, targets, sides, loss=LOSSES[loss].per_item, model=model, seed=seed)
+        done = training.train(
+            features, targets, sides, loss=LOSSES[loss].per_item, model=model, seed=seed
+        )
     except InputError as error:
         raise InputError(f"{dataset}, {encoder}, {label}/{loss}, seed {seed}: {error}") from None
 
     held = np.flatnonzero(sides != "train")
-    logits = training.predict_logits(done.network, features[held])
-    parquet.write_predictions(predictions, [table.ids[row] for row in held], sides[held].tolist(), logits)
+    logits = models.predict_logits(done.network, features[held])
+    parquet.write_predictions(
+        predictions, [table.ids[row] for row in held], sides[held].tolist(), logits
+    )
     models.save_weights(done.network, weights)
     used = {"batch_size": done.batch_size, "learning_rate": done.learning_rate}
     storage.write_json(

@@ -1,0 +1,64 @@
+"""Starting Snakemake in a study's folder."""
+
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+
+from dissensus import locations, storage
+from dissensus.errors import InputError
+from dissensus.stages import ERROR_FILE
+
+EFFECTIVE = Path(".snakemake", "dissensus.yaml")  # the config as run: flags applied, paths absolute
+_CHATTER = re.compile(
+    r"\[\w{3} \w{3} [ \d]\d .*\]$|Select jobs|Execute \d+ jobs|Finished jobid|Building DAG"
+    r"|Using (workflow|shell)|Provided cores|Rules claiming|Assuming unrestricted|Complete log"
+    r"|Config file .* extended"
+)
+
+
+def recover(out: Path) -> None:
+    """Clear what a killed run left behind. The default profile then redoes its unfinished jobs."""
+    locks = out / ".snakemake" / "locks"
+    if not (locks.is_dir() and any(locks.iterdir())):
+        return
+    for process in psutil.process_iter(["cmdline", "cwd"]):
+        started = [Path(word).name for word in (process.info["cmdline"] or [])[:6]]
+        if "snakemake" in started and process.info["cwd"] == str(out.resolve()):
+            raise InputError(
+                f"{out} is in use by another run (process {process.pid}). Wait for it, or give "
+                "another --out."
+            )
+    print("The last run here was killed; going on from where it stopped.", flush=True)
+    shutil.rmtree(locks)  # all that `snakemake --unlock` does
+
+
+def snakemake(out: Path, config: str, arguments: list[str], shown: set[str]) -> int:
+    """Run the workflow, passing on its output less its bookkeeping and the lines in `shown`."""
+    out = out.resolve()
+    storage.write_text(out / EFFECTIVE, config)
+    fault = out / ".snakemake" / "dissensus.error"
+    fault.unlink(missing_ok=True)
+    command = [
+        *(sys.executable, "-P", "-X", "utf8", "-m", "snakemake"),
+        *("--configfile", str(out / EFFECTIVE), "--snakefile", str(locations.SNAKEFILE)),
+        *("--directory", str(out), "--workflow-profile", str(locations.PROFILE)),
+        *("--cores", "all", *arguments),
+    ]
+    environment = {**os.environ, ERROR_FILE: str(fault), "PYTHONUNBUFFERED": "1"}
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as process:
+        assert process.stdout
+        # newline="" keeps a progress bar's carriage returns.
+        for line in io.TextIOWrapper(process.stdout, "utf-8", "replace", newline=""):
+            if not (_CHATTER.match(line) or line.rstrip("\n") in shown or fault.exists()):
+                print(line, end="", flush=True)
+    if process.returncode and fault.exists():
+        raise InputError(fault.read_text(encoding="utf-8"))
+    return process.returncode

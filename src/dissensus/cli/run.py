@@ -1,0 +1,124 @@
+"""`dissensus run`."""
+
+import shlex
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dissensus import config, split, storage
+from dissensus.cli import launch, sources
+from dissensus.cli.inspect import overview, warning_lines
+from dissensus.errors import InputError
+from dissensus.items import fingerprint
+from dissensus.settings import Study
+from dissensus.summary import summarise
+
+NOMINAL_CONDITIONS = ["majority/ce", "normalised/ce"]
+_HEADER = "# Written by `dissensus run`, which replaces it only while it is unedited"
+
+
+def main(args: Namespace) -> int:
+    given = sources.config_file(args)
+    out = args.out or _default_out(args, given)
+    in_place = (
+        bool(given)
+        and (out / "config.yaml").exists()
+        and (out / "config.yaml").samefile(given or "")
+    )
+    settings = _settings(args, out.absolute() if in_place else Path.cwd())
+    origin = str(given or "dissensus run")
+    study = config.parse_study(settings, origin)
+    config.check_paths(study, origin)
+    body = yaml.safe_dump(
+        settings, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
+    )
+
+    _check_free(out, None if in_place else body)
+    shown = _check_data(study)
+    launch.recover(out)
+    if not in_place:
+        storage.write_text(out / "config.yaml", _signed(body))
+    status = launch.snakemake(out, body, args.snakemake, shown)
+
+    gist = out / "results" / "summary.txt"
+    if status == 0 and gist.exists() and not {"-n", "--dry-run", "--dryrun"} & set(args.snakemake):
+        print(f"\n{gist.read_text(encoding='utf-8')}\nReport: {out / 'results' / 'report.html'}")
+        for dataset in study.datasets:
+            model = shlex.quote(str(out / "results" / "models" / dataset.name))
+            print(f"Use the model: dissensus predict {model} texts.csv --out predictions.csv")
+    return status
+
+
+def _default_out(args: Namespace, given: Path | None) -> Path:
+    if (
+        given
+        and given.name == "config.yaml"
+        and (given.parent / launch.EFFECTIVE).exists()
+        and args.files
+    ):
+        return given.parent
+    stem = Path(args.files[0]).absolute().name.partition(".")[0] if args.files else "vader"
+    return Path(f"dissensus-{sources.folder_name(stem, 'ratings')}")
+
+
+def _settings(args: Namespace, base: Path) -> dict[str, Any]:
+    settings = sources.settings_from(args, base)
+    if args.nominal and not sources.config_file(args):
+        settings["conditions"] = NOMINAL_CONDITIONS
+    if args.encoder:
+        settings["encoders"] = [_encoder(name) for name in args.encoder]
+    if args.seeds is not None:
+        settings["seeds"] = args.seeds
+    if args.precision is not None or args.recall is not None:
+        settings |= {"flag_precision": args.precision, "flag_recall": args.recall}
+    return settings
+
+
+def _encoder(name: str) -> str | dict[str, str]:
+    if name in config.ENCODERS:
+        return name
+    model = str(Path(name).resolve()) if Path(name).is_dir() else name
+    return {"name": sources.folder_name(Path(model).name, "encoder"), "model": model}
+
+
+def _signed(body: str) -> str:
+    return f"{_HEADER} ({fingerprint([body])}).\n{body}"
+
+
+def _check_free(out: Path, body: str | None) -> None:
+    """Refuse to write where it would cost the user a file."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Give --out a folder.")
+    results = out / "results"
+    ours = (out / launch.EFFECTIVE).exists() or (results / "ratings").is_dir()
+    if results.exists() and not ours and any(results.iterdir()):
+        raise InputError(f"{results} holds files that dissensus did not write. Give another --out.")
+    path = out / "config.yaml"
+    if body is not None and path.exists():
+        text = path.read_text(encoding="utf-8", errors="replace")
+        if text != _signed(text.partition("\n")[2]):
+            raise InputError(
+                f"{path} was edited or is your own, so it is left as it is. Run it with `dissensus "
+                f"run {shlex.quote(str(path))} --out {shlex.quote(str(out))}`, or give another --out."
+            )
+
+
+def _check_data(study: Study) -> set[str]:
+    """Read the user's own files now, so that a fault shows at once. Returns the lines printed."""
+    shown = set()
+    for dataset in study.datasets:
+        if dataset.sources:
+            continue
+        ratings = sources.read(dataset)
+        summary = summarise(ratings, dataset.positive_from)
+        print(*ratings.account.decisions, *overview(summary), sep="\n")
+        split.check_trainable(ratings.items, dataset.name)
+        for seed in range(study.seeds) if study.resplit else [study.split_seed]:
+            split.assign(ratings.items, seed, dataset.name)
+        print(*warning_lines(summary), "", sep="\n", flush=True)
+        shown |= {
+            f"{dataset.name}: {line}" for line in ratings.account.decisions + summary["warnings"]
+        }
+    return shown
