@@ -67,7 +67,7 @@ def combine(fields: list[np.ndarray]) -> np.ndarray:
 
 
 def _read_cache(folder: Path, wanted: set[int]) -> dict[int, tuple[np.ndarray, np.bool_]]:
-    known = {}
+    known: dict[int, tuple[np.ndarray, np.bool_]] = {}
     for path in sorted(folder.glob("*.safetensors")):
         try:
             shard = load_file(path)

@@ -91,7 +91,8 @@ def temperature_grids(temperature: pd.DataFrame, fitted: pd.DataFrame) -> list[G
     grids = []
     for (title, block), (_, fits) in zip(blocks(temperature), blocks(fitted), strict=True):
         metric = "brier" if "brier" in set(block["metric"]) else "brier_binary"
-        rows, bold = [], set()
+        rows: list[list[str]] = []
+        bold = set()
         for condition, part in block[block["metric"] == metric].groupby("condition", sort=False):
             fit = {row.metric: row for row in fits[fits["condition"] == condition].itertuples()}
             bold.add((len(rows), 1 + int(part["mean"].argmin())))

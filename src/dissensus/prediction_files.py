@@ -119,7 +119,8 @@ def _probability_columns(
 def _matching(
     table: Table, items: Items, reading: Reading, taken: set[int]
 ) -> tuple[str, Key, dict[Fields, list[int]]]:
-    by_id, by_text = defaultdict(list), defaultdict(list)
+    by_id: dict[Fields, list[int]] = defaultdict(list)
+    by_text: dict[Fields, list[int]] = defaultdict(list)
     for row in range(len(items)):
         by_text[items.fields[row]].append(row)
         for source in items.source_ids[row]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 # Their values often start with a minus, which argparse would take for another flag.
-_SIGNED = ("--scale", "--positive-from", "--missing")
+_SIGNED = ("--scale", "--positive-from", "--missing", "--exclude-annotators")
 _RATINGS = "a ratings file; a folder of train, dev and test files; a config; or a catalogue name"
 
 

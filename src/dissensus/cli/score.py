@@ -58,7 +58,8 @@ def _table(result: dict[str, Any]) -> str:
     systems = [result, *([result["baseline"]] if "baseline" in result else [])]
     header = ["Metric", *(system["file"] for system in systems)]
     header += ["Difference", "p", "Holm p"] if len(systems) > 1 else []
-    rows, reasons = [], {}
+    rows = []
+    reasons: dict[str, None] = {}
     for name in dict.fromkeys(name for system in systems for name in system["metrics"]):
         entries = [system["metrics"].get(name) for system in systems]
         reasons |= {

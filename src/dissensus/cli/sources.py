@@ -35,7 +35,7 @@ def settings_from(args: Namespace, base: Path) -> dict[str, Any]:
         config.parse_study(settings, str(path))
         settings = _anchored(settings, base)
     else:
-        settings = {**config.read_yaml(locations.DEFAULTS), "datasets": [_entry(args.files)]}
+        settings = {**config.read_yaml(locations.DEFAULTS), "datasets": [_entry(args.files, base)]}
     if args.mirror:
         settings["mirror"] = str(Path(args.mirror).absolute())
     if keys := flag_keys(args):
@@ -50,7 +50,7 @@ def settings_from(args: Namespace, base: Path) -> dict[str, Any]:
 
 def only_dataset(args: Namespace) -> tuple[Dataset, str | None]:
     """The one dataset that the arguments name, and the mirror."""
-    settings = settings_from(args, Path.cwd())
+    settings = settings_from(args, Path())
     if len(settings["datasets"]) > 1:
         raise InputError(f"{args.files[0]} has several datasets. Name one file or dataset.")
     return config.parse_dataset(settings["datasets"][0]), settings["mirror"]
@@ -127,9 +127,9 @@ def _scale(text: str) -> list[Any]:
     return list(range(first, last + step, step))
 
 
-def _entry(given: list[str]) -> str | dict[str, Any]:
+def _entry(given: list[str], base: Path) -> str | dict[str, Any]:
     catalogue = locations.names(locations.CATALOGUE)
-    paths = [Path(name).absolute() for name in given]
+    paths = [base / name for name in given]
     if len(given) == 1 and given[0] in catalogue and not paths[0].is_file():
         return given[0]
     for path, name in zip(paths, given, strict=True):
@@ -138,7 +138,7 @@ def _entry(given: list[str]) -> str | dict[str, Any]:
                 f"{name}: there is no such file. Check the path, or name one of {listing(catalogue)}."
             )
     name = folder_name(
-        re.sub(r"(\.\w{2,7})?(\.gz)?$", "", paths[0].name, flags=re.IGNORECASE), "ratings"
+        re.sub(r"(\.\w{2,7})?(\.gz)?$", "", paths[0].resolve().name, flags=re.IGNORECASE), "ratings"
     )
     files = paths
     if len(paths) == 1 and paths[0].is_dir():

@@ -2,7 +2,7 @@
 
     formats (files, delimited, records, workbook, exports)   a file -> a table of strings
     survey, join                                             a table -> a simpler table
-    detect (columns, rating_columns, names)                  which column is what
+    detect (columns, rating_columns, families, names)        which column is what
     shapes, collect                                          rows -> one entry per answer
     levels, pool                                             answers -> ratings of items
 
@@ -16,8 +16,9 @@ from pathlib import Path
 from dissensus.items import Account, Ratings
 from dissensus.readers.collect import Answers
 from dissensus.readers.columns import Sample
-from dissensus.readers.detect import detect, group_warnings
+from dissensus.readers.detect import detect
 from dissensus.readers.formats import open_table
+from dissensus.readers.grouping import group_warnings
 from dissensus.readers.join import with_texts
 from dissensus.readers.levels import to_levels
 from dissensus.readers.pool import pool
@@ -47,7 +48,7 @@ def read(
         account.decisions += [f"{path.name}: {note}" for note in table.notes]
         if index == 0:
             account.decisions += layout.describe(table)
-            account.warnings += group_warnings(sample, layout)
+            account.warnings += [] if sides or layout.split else group_warnings(sample, layout)
             if melted is opened:  # the first file settles the columns for the rest
                 keys = reading.model_copy(update=layout.keys(table))
     scale, level = to_levels(answers, reading, account)

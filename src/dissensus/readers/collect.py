@@ -2,7 +2,9 @@
 
 from array import array
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -16,6 +18,7 @@ from dissensus.readers.columns import row_filter
 from dissensus.readers.detect import Layout
 from dissensus.readers.shapes import Unpack, unpacker
 from dissensus.readers.table import Table, clean_id, clean_text
+from dissensus.scale import fold
 from dissensus.settings import Reading
 
 # Far more spellings than a scale can have: stop reading, and let `levels` name the fault.
@@ -130,10 +133,28 @@ class Answers:
     def answer(self) -> np.ndarray:
         return np.frombuffer(self._answer, np.int32)
 
+    @cached_property
     def annotators(self) -> Coded:
-        cleaned = [clean_id(name) for name in self._people]
+        """Ann, ann and ann. are one person, unless two of them rated the same item."""
         unknown = cells.BLANKS - {"na"}  # NA may be someone's initials
-        return _recoded(self._person, ["" if n.lower() in unknown else n for n in cleaned])
+        cleaned = ["" if n.lower() in unknown else n for n in map(clean_id, self._people)]
+        typed = _recoded(self._person, cleaned)
+        alike = defaultdict(list)
+        for code, name in enumerate(typed.names):
+            alike[fold(name).rstrip(".")].append(code)
+        merged: dict[str, str] = {}
+        for codes in (each for each in alike.values() if len(each) > 1):
+            rated = [self.subject[typed.codes == code] for code in codes]
+            spellings = [typed.names[code] for code in codes]
+            if len(np.unique(np.concatenate(rated))) < sum(len(np.unique(each)) for each in rated):
+                self.account.warnings.append(
+                    f"The annotators {listing(spellings)} rated the same items, so they count as "
+                    "different people. If they are one, spell them alike."
+                )
+            else:
+                merged |= dict.fromkeys(spellings, spellings[np.argmax([len(r) for r in rated])])
+                self.account.decisions.append(f"{listing(spellings)} are one annotator")
+        return _recoded(self._person, [merged.get(n, n) for n in cleaned]) if merged else typed
 
     def attributes(self) -> dict[str, Coded]:
         return {

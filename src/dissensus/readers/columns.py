@@ -40,7 +40,7 @@ def row_filter(table: Table, reading: Reading) -> Callable[[list[str]], str | No
     return reason
 
 
-@dataclass
+@dataclass(eq=False)
 class Column:
     index: int
     name: str

@@ -4,11 +4,10 @@ The user's keys come first, then what a known export says, then names and values
 readings are plausible, detection stops and names the flag that settles it.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from dissensus.errors import InputError, listing, quoted
+from dissensus.errors import InputError, listing
 from dissensus.readers import names
 from dissensus.readers.columns import Column, Sample
 from dissensus.readers.rating_columns import find_ratings, named_ratings
@@ -198,30 +197,3 @@ def _refuse_headerless(sample: Sample, layout: Layout, reading: Reading) -> None
             f"{table.name}: its first row, {listing(table.columns, 4)}, looks like a rating and "
             "not like a header. Add a header, or name the columns with --columns."
         )
-
-
-def group_warnings(sample: Sample, layout: Layout) -> list[str]:
-    """Fields that many items share: left out of the split, they would leak into the test items."""
-    if layout.group or layout.split:
-        return []
-    keys = sample.keys(layout.text or layout.item)
-    rows = list({key: row for row, key in enumerate(keys)}.values())
-    fields = layout.text if len(layout.text) > 1 else []
-    found = []
-    for column in map(sample.column, [*fields, *layout.unused(sample.table)]):
-        called = not names.GROUP.isdisjoint(names.words(column.name))
-        sizes = Counter(column.cells[row] for row in rows if column.cells[row].strip())
-        sharing = sum(size for size in sizes.values() if size > 1)
-        if len(sizes) < (2 if called else 10) or sharing < len(rows) / 5:
-            continue
-        an_id = names.words(column.name)[-1:] == ["id"]
-        per_item = len(rows) == len(keys) or column.fixed_by(keys)
-        if per_item and (
-            called or an_id or (column.wordy and not column.listed) or column.index in fields
-        ):
-            found.append(
-                f"{sharing / len(rows):.0%} of items share their {quoted(column.name)} with another. "
-                "If such items are alike, pass it as --group, so that they stay on one side of "
-                "the split."
-            )
-    return found

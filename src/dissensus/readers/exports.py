@@ -28,7 +28,8 @@ def lewidi(name: str, records: Records, unit: str) -> Table:
             parts = embedded(text) if isinstance(text, str) else text
             parts = flatten(parts) if isinstance(parts, dict) else {"text": cell(text)}
             fields.update(key for key, value in parts.items() if value)
-            yield place, {key: value for key, value in record.items() if key != "text"} | parts
+            rest = {key: value for key, value in record.items() if key != "text"}
+            yield place, rest | parts | {"annotations": cell(record.get("annotations"))}
 
     table = to_table(name, spread, unit)
     table.note("a LeWiDi file")

@@ -34,10 +34,8 @@ def with_texts(table: Table, path: Path, reading: Reading) -> Table:
             yield place, cells + by_id.get(tuple([clean_id(cells[c]) for c in ours]), blank)
 
     width = len(table.columns)
-    candidates = dict.fromkeys(("rating", "annotator"), list(range(width))) | table.candidates
+    candidates = {role: list(range(width)) for role in ("rating", "annotator")} | table.candidates
     candidates["text"] = list(range(width, width + len(added)))
-    if "rating" not in table.candidates:
-        candidates["rating"] = [c for c in range(width) if table.columns[c]]
     table.note(f"texts from {path.name} ({', '.join(texts.notes)})")
     return replace(
         table,

@@ -37,7 +37,7 @@ def to_levels(answers: Answers, reading: Reading, account: Account) -> tuple[Sca
     numbers = any(not isinstance(meaning(text), str) for text in spellings)
 
     meant: dict[int, Level] = {}  # by spelling
-    for code in np.flatnonzero(uses):
+    for code in np.flatnonzero(uses).tolist():
         value = meaning(spellings[code])
         listed = given is not None and given.index(value) is not None
         if value in missing or canonical(spellings[code]) in missing:
@@ -45,7 +45,7 @@ def to_levels(answers: Answers, reading: Reading, account: Account) -> tuple[Sca
         elif not listed and (value in cells.BLANKS or (value == "none" and numbers)):
             account.drop("blank rating", uses[code])
         else:
-            meant[int(code)] = value
+            meant[code] = value
     if not meant:
         raise InputError(
             f"{answers.name}: {listing(answers.rating_names, 3)} holds no rating that is not blank "
@@ -92,7 +92,7 @@ def to_levels(answers: Answers, reading: Reading, account: Account) -> tuple[Sca
 def _not_excluded(answers: Answers, reading: Reading) -> np.ndarray:
     if not reading.exclude_annotators:
         return np.ones(len(answers.answer), bool)
-    people = answers.annotators()
+    people = answers.annotators
     codes: list[int] = []
     for entry in reading.exclude_annotators:
         for name in [entry] if entry in people.names else map(clean_id, entry.split(",")):

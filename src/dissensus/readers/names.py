@@ -25,12 +25,16 @@ GROUP = {
     *("conversation", "conv", "thread", "context", "dialogue", "dialog", "document", "doc"),
     *("article", "prompt", "author", "parent", "story", "video", "premise", "group"),
 }
+_DERIVED = {
+    *("mean", "avg", "average", "median", "sd", "std", "majority", "gold", "confidence"),
+    *("time", "date", "duration", "unnamed"),
+}
 _ABOUT = {
-    *("id", "ids", "index", "idx", "row", "unnamed", "time", "timestamp", "date", "datetime"),
-    *("duration", "seconds", "ms", "rt", "age", "gender", "sex", "year", "split", "batch", "fold"),
-    *("confidence", "certainty", "mean", "avg", "average", "median", "sd", "std", "total", "sum"),
-    *("majority", "gold", "lang", "language", "country", "progress", "finished", "consent", "url"),
-    *("at", "order", "trial", "length", "education", "race", "ethnicity", "start", "end", "email"),
+    *_DERIVED,
+    *("id", "ids", "index", "idx", "row", "order", "trial", "split", "batch", "fold", "url"),
+    *("timestamp", "datetime", "seconds", "ms", "rt", "at", "start", "end", "year", "length"),
+    *("age", "gender", "sex", "education", "race", "ethnicity", "country", "lang", "language"),
+    *("email", "consent", "progress", "finished", "certainty", "total", "sum"),
 }
 _SIDES = {
     **dict.fromkeys(["train", "training", "trn"], "train"),
@@ -72,7 +76,8 @@ def is_rating(name: str) -> bool:
 def is_about(name: str) -> bool:
     """Whether a column tells about a rating (when, by whom, how fast) and is none itself."""
     parts = words(name)
-    return not name or is_item(name) or bool(_ABOUT & {*parts, key(name)} and len(parts) <= 3)
+    marked = _ABOUT & {*parts[-1:], key(name)} or _DERIVED & set(parts[:1])
+    return not name or is_item(name) or bool(marked and len(parts) <= 4 and not is_rating(name))
 
 
 def familiar(header: Iterable[str]) -> int:

@@ -19,25 +19,26 @@ def pool(
     answers: Answers, scale: Scale, level: np.ndarray, reading: Reading, account: Account
 ) -> Ratings:
     subjects = _with_texts_filled(answers.subjects)
-    annotator = answers.annotators()
+    annotator = answers.annotators
     rows = np.flatnonzero(level != DROPPED).astype(np.int32)
 
     def keep(wanted: np.ndarray, reason: str) -> np.ndarray:
         account.drop(reason, int((~wanted).sum()))
-        if not wanted.any():
-            raise InputError(
-                f"{answers.name}: no rating is left: all {len(wanted):,} are dropped for "
-                f'"{reason}". Check the columns, and lower --min-ratings if it is set.'
-            )
         return rows[wanted]
 
+    lacking = "text" if answers.field_names else "item id"
     named = np.array([any(s.fields) if answers.field_names else bool(s.id) for s in subjects])
-    if not (has_name := named[answers.subject[rows]]).all():
-        account.warnings.append(
-            f"{counted(int((~has_name).sum()), 'rating')} had no text or id to go with, the first "
-            f"at {answers.at(int(rows[~has_name][0]))}. If cells are merged, fill them in."
+    if not (has_name := named[answers.subject[rows]]).any():
+        raise InputError(
+            f"{answers.name}: no rating has a {lacking}: that column is empty, or no id matches the "
+            "texts' file. Name the right column with --text or --item."
         )
-    rows = keep(has_name, "no text" if answers.field_names else "no item id")
+    if not has_name.all():
+        account.warnings.append(
+            f"Dropped {counted(int((~has_name).sum()), 'rating')} with no {lacking}, the first at "
+            f"{answers.at(int(rows[~has_name][0]))}. If cells are merged, fill them in."
+        )
+    rows = keep(has_name, f"no {lacking}")
 
     if reading.repeats == "first" and annotator.names:
         unit = _numbered((s.id, s.fields, s.side) for s in subjects)[answers.subject[rows]]
@@ -49,6 +50,11 @@ def pool(
     counts = count_levels(item_of[answers.subject[rows]], level[rows], len(distinct), len(scale))
 
     wanted = counts.sum(1) >= reading.min_ratings
+    if not wanted.any():
+        raise InputError(
+            f"{answers.name}: no item has {reading.min_ratings} ratings; the most is "
+            f"{counts.sum(1).max()}. Lower --min-ratings."
+        )
     rows = keep(
         wanted[item_of[answers.subject[rows]]],
         f"item with fewer than {reading.min_ratings} ratings",

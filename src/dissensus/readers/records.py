@@ -72,7 +72,7 @@ def cell(value: Any) -> str:
 
 def flatten(record: Record, prefix: str = "") -> dict[str, str]:
     """Nested fields under dotted names. Ratings by annotator or by level stay one cell."""
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in record.items():
         if isinstance(value, dict) and not _is_ratings(key, value):
             flat |= flatten(value, f"{prefix}{key}.")
@@ -83,7 +83,7 @@ def flatten(record: Record, prefix: str = "") -> dict[str, str]:
 
 def _is_ratings(key: str, value: Record) -> bool:
     called = names.is_rating(key) or not names.COUNT.isdisjoint(names.words(key))
-    fields = any(names.is_rating(inner) or names.is_annotator(inner) for inner in value)
+    fields = any(names.is_rating(inner) or fold(inner) == "value" for inner in value)
     return called and not fields and not any(isinstance(v, dict) for v in value.values())
 
 

@@ -7,7 +7,7 @@ from dissensus import limits
 from dissensus.errors import InputError, counted, listing, quoted
 from dissensus.readers import cells
 from dissensus.readers.detect import Layout
-from dissensus.readers.rating_columns import suffixes
+from dissensus.readers.families import suffixes
 from dissensus.readers.table import Table
 from dissensus.settings import Reading
 
@@ -69,14 +69,14 @@ def unpacker(table: Table, layout: Layout, reading: Reading) -> Unpack:
 
 def _counts_in_cell(text: str, reading: Reading) -> list[tuple[str, str]]:
     found = cells.answers(text)
-    if isinstance(found, dict) or not found:
-        return list(dict(found or {}).items())
-    if len(found) != len(reading.scale or []):
+    if isinstance(found, dict):
+        return list(found.items())
+    if found and len(found) != len(reading.scale or []):
         raise InputError(
             f"{quoted(text)} has {counted(len(found), 'count')}. Name that many levels, in the "
             "same order, with --scale."
         )
-    return list(zip(map(str, reading.scale or []), found, strict=True))
+    return list(zip(map(str, reading.scale or []), found, strict=False))
 
 
 def _tally(level: str, text: str) -> int:

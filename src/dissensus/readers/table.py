@@ -13,6 +13,7 @@ Row = tuple[int, list[str]]  # its place in the file, and one cell per column
 
 HEAD_ROWS = 60  # the header is looked for among these
 _TOTALS = re.compile(r"((grand |sub)?totals?|sum|mean|average|summe|gesamt):?")
+_SPACING = re.compile(r"[ _]")
 _WHOLE = re.compile(r"-?\d+\.0+")
 
 
@@ -39,12 +40,13 @@ class Table:
         return [self.columns[index] for index in indices]
 
     def matches(self, name: str) -> list[int]:
-        """The columns that a name means: as typed, in any case, or as the end of a dotted name."""
+        """The columns that a name means: as typed, in any case or spacing, or after a dot."""
         wanted = fold(name)
         tests: list[Callable[[str], bool]] = [
             lambda column: column == name,
             lambda column: fold(column) == wanted,
             lambda column: fold(column).endswith(f".{wanted}"),
+            lambda column: _SPACING.sub("", fold(column)) == _SPACING.sub("", wanted),
         ]
         for test in tests:
             if found := [index for index, column in enumerate(self.columns) if test(column)]:
