@@ -1,0 +1,75 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+import synthetic
+from hypothesis import settings
+
+from dissensus.cli import main
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+# The workflow's jobs inherit these: the tests need no hub and no GPU.
+os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("the real datasets are not beside the checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return synthetic.tiny_encoder(tmp_path_factory.mktemp("encoders") / "tiny")
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Save text, bytes or JSON under a name, and give the path."""
+
+    def write(content, name="ratings.csv"):
+        if not isinstance(content, str | bytes):
+            content = json.dumps(content, indent=1)
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command that must succeed, and give what it printed."""
+
+    def cli(*arguments):
+        status = main(list(map(str, arguments)))
+        printed = capsys.readouterr()
+        assert status == 0, printed.out + printed.err
+        return printed
+
+    return cli
+
+
+@pytest.fixture
+def refusal(capsys):
+    """Run a command that must refuse its input, and give the message."""
+
+    def refusal(*arguments):
+        status = main(list(map(str, arguments)))
+        printed = capsys.readouterr()
+        assert status == 2, printed.out
+        return printed.err
+
+    return refusal
+
+
+@pytest.fixture
+def inspect(cli):
+    return lambda *arguments: json.loads(cli("inspect", *arguments, "--json").out)
