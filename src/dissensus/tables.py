@@ -22,7 +22,6 @@ def read_csv(*paths: Path) -> pd.DataFrame:
             dtype={**dict.fromkeys(_NAMES, str), "stars": "Int64"},
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
         )
         for path in paths
     ]

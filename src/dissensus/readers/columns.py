@@ -97,10 +97,11 @@ class Column:
         return len(self.values) == self.values.total() > 0
 
     def fixed_by(self, keys: Sequence[object]) -> bool:
-        """Whether rows with the same key nearly always agree here. False if no key repeats."""
+        """Whether rows with one key nearly always agree here, blanks aside, and some key repeats."""
         first: dict[object, str] = {}
-        differing = sum(first.setdefault(k, v) != v for k, v in zip(keys, self.cells, strict=True))
-        repeats = len(keys) - len(first)
+        given = [(key, cell) for key, cell in zip(keys, self.cells, strict=True) if cell.strip()]
+        differing = sum(first.setdefault(key, cell) != cell for key, cell in given)
+        repeats = len(keys) - len(set(keys))
         return repeats > 0 and differing <= repeats / 50
 
 

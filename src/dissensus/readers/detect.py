@@ -63,6 +63,7 @@ class Layout:
 
 def detect(sample: Sample, reading: Reading) -> Layout:
     table = sample.table
+    _refuse_headerless(sample, reading)
 
     def given(role: str) -> list[int]:
         value = getattr(reading, role)
@@ -95,9 +96,7 @@ def detect(sample: Sample, reading: Reading) -> Layout:
     if shape != "list" and found["annotator"] and not reading.annotator and not table.roles:
         plural = names.key(table.columns[found["annotator"][0]]).endswith("s")
         found["annotator"] = [] if plural or shape == "wide" else found["annotator"]
-    layout = Layout(shape=shape, rating=rating, **found)
-    _refuse_headerless(sample, layout, reading)
-    return layout
+    return Layout(shape=shape, rating=rating, **found)
 
 
 def find_text(sample: Sample, taken: set[int]) -> list[int]:
@@ -184,16 +183,15 @@ def _item(sample: Sample, taken: set[int], text: list[int], by_annotator: bool) 
     return [c.index for c in rivals[:1]]
 
 
-def _refuse_headerless(sample: Sample, layout: Layout, reading: Reading) -> None:
+def _refuse_headerless(sample: Sample, reading: Reading) -> None:
     table = sample.table
     if reading.columns or reading.text or reading.rating or names.familiar(table.columns):
         return
-    first = sample.column(layout.rating[0])
-    a_rating = number(first.name) is not None or canonical(first.name) in map(
-        canonical, first.values
-    )
-    if a_rating and layout.shape != "counts":
-        raise InputError(
-            f"{table.name}: its first row, {listing(table.columns, 4)}, looks like a rating and "
-            "not like a header. Add a header, or name the columns with --columns."
-        )
+    for column in sample.columns("rating", set()):
+        among_its_values = canonical(column.name) in map(canonical, list(column.values)[:300])
+        if column.name and (among_its_values or number(column.name) is not None):
+            raise InputError(
+                f"{table.name}: its first row, {listing(table.columns, 4)}, looks like a rating "
+                "and not like a header. Add a header, or name the columns with --columns; if it "
+                "is the header, name the text's column with --text."
+            )
