@@ -73,22 +73,30 @@ def sbic(post, ratings):
 
 
 def lewidi(entry, side):
-    return json.dumps({"1": {"annotation task": "t", "soft_label": {}, "split": side, **entry}}).encode()
+    return json.dumps(
+        {"1": {"annotation task": "t", "soft_label": {}, "split": side, **entry}}
+    ).encode()
 
 
 def convabuse(side, annotations):
     turns = {"prev_agent": "_", "prev_user": "hi", "agent": "Hello", "user": f"{side} turn"}
-    return lewidi({"text": json.dumps(turns), "annotations": annotations, "annotators": "Ann1,Ann2"}, side)
+    return lewidi(
+        {"text": json.dumps(turns), "annotations": annotations, "annotators": "Ann1,Ann2"}, side
+    )
 
 
 def paraphrase(side, first, second):
     text = {"Question1": f"{side}?", "Question2": "Why?"}
-    return lewidi({"text": text, "annotations": {"A": first, "B": second}, "annotators": "A,B"}, side)
+    return lewidi(
+        {"text": text, "annotations": {"A": first, "B": second}, "annotators": "A,B"}, side
+    )
 
 
 def toxic(comment, scores):
     ratings = [{"toxic_score": score, "is_profane": False} for score in scores]
-    return json.dumps({"comment": comment, "comment_id": len(comment), "source": "x", "ratings": ratings})
+    return json.dumps(
+        {"comment": comment, "comment_id": len(comment), "source": "x", "ratings": ratings}
+    )
 
 
 SBIC = {
@@ -106,14 +114,25 @@ HATE = {
 POST = '{}, "so"\nthere'.format
 CASES = {
     "vader": (
-        {"vader_lexicon.txt": b'true\t0.5\t1.2\t[-4, 4, 1]\r\n=)\t2\t0\t[2, 2]\r\n"(\t0\t0\t[0]\r\ntrue\t1\t0\t[1]'},
-        {"true": [1, 0, 0, 0, 0, 2, 0, 0, 1], "=)": [0] * 6 + [2, 0, 0], '"(': [0] * 4 + [1] + [0] * 4},
+        {
+            "vader_lexicon.txt": b'true\t0.5\t1.2\t[-4, 4, 1]\r\n=)\t2\t0\t[2, 2]\r\n"(\t0\t0\t[0]\r\ntrue\t1\t0\t[1]'
+        },
+        {
+            "true": [1, 0, 0, 0, 0, 2, 0, 0, 1],
+            "=)": [0] * 6 + [2, 0, 0],
+            '"(': [0] * 4 + [1] + [0] * 4,
+        },
     ),
     "offensive": (SBIC, {POST("a"): [2, 1, 0], POST("b"): [0, 1, 2]}),
     "sbic_dev": (SBIC, {POST("b"): [0, 1, 2]}),
-    "hate_speech": ({"measuring-hate-speech.parquet": pd.DataFrame(HATE).to_parquet()}, {"NA": [1, 1, 2]}),
+    "hate_speech": (
+        {"measuring-hate-speech.parquet": pd.DataFrame(HATE).to_parquet()},
+        {"NA": [1, 1, 2]},
+    ),
     "toxic": (
-        {"toxicity_ratings.json": f"{toxic('five', [0, 0, 1, 4, 4])}\n{toxic('two', [0, 1])}\n".encode()},
+        {
+            "toxicity_ratings.json": f"{toxic('five', [0, 0, 1, 4, 4])}\n{toxic('two', [0, 1])}\n".encode()
+        },
         {"five": [2, 1, 0, 0, 2]},
     ),
     "aggression": (
@@ -146,7 +165,10 @@ CASES = {
         {"train turn": [1, 1, 0, 0, 0], "dev turn": [0, 0, 1, 0, 1], "test turn": [2, 0, 0, 0, 0]},
     ),
     "paraphrase": (
-        {f"Paraphrase_{side}.json": paraphrase(side, "-5", "5") for side in ("train", "dev", "test")},
+        {
+            f"Paraphrase_{side}.json": paraphrase(side, "-5", "5")
+            for side in ("train", "dev", "test")
+        },
         {f"{side}?\nWhy?": [1] + [0] * 9 + [1] for side in ("train", "dev", "test")},
     ),
 }
@@ -159,7 +181,11 @@ def test_each_entry_reads_its_publishers_format(name, server):
     moved = {}
     for file, source in config.parse_dataset(name).sources.items():
         served, key = ("all.tgz", "archive_sha256") if source.archive else (file, "sha256")
-        moved[file] = {"url": f"{server.url}/{served}", key: sha256(server.files[served]), "package": None}
+        moved[file] = {
+            "url": f"{server.url}/{served}",
+            key: sha256(server.files[served]),
+            "package": None,
+        }
     items = sources.read(config.parse_dataset({"name": name, "sources": moved})).items
     assert {items.text(row): items.counts[row].tolist() for row in range(len(items))} == expected
     assert items.own_split == (name in ("convabuse", "paraphrase"))
@@ -221,7 +247,9 @@ def test_a_mirrors_file_or_archive_is_used_and_checked(write, fetch, tmp_path):
     source = {"archive": "all.tgz", "sha256": sha256(BODY)}
     for name, content in (("all.tgz", tgz({"inner/f.csv": BODY})), ("f.csv", BODY)):
         path = write(content, f"mirror/mine/{name}")
-        assert download.mirrored(str(tmp_path / "mirror"), "mine", "f.csv", Source(**source)) == path
+        assert (
+            download.mirrored(str(tmp_path / "mirror"), "mine", "f.csv", Source(**source)) == path
+        )
         assert fetch(path, **source) == BODY
         (tmp_path / "raw" / "f.csv").unlink()
     assert "cut off" in fetch(write(BODY[:-1], "mirror/mine/f.csv"), **source)

@@ -15,7 +15,16 @@ from dissensus import config, locations
 
 
 def test_a_wheel_runs_the_workflow_from_an_empty_folder(tmp_path):
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, locations.ROOT]
+    build = [
+        sys.executable,
+        "-m",
+        "build",
+        "--wheel",
+        "--no-isolation",
+        "-o",
+        tmp_path,
+        locations.ROOT,
+    ]
     subprocess.run(build, check=True, capture_output=True)
     (wheel,) = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
@@ -26,8 +35,9 @@ def test_a_wheel_runs_the_workflow_from_an_empty_folder(tmp_path):
     done = subprocess.run(run, cwd=empty, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert len(pd.read_parquet(empty / "dissensus-vader/results/items/vader.parquet")) == 7506
-    (log,) = (empty / "dissensus-vader/.snakemake/log").iterdir()
-    assert str(tmp_path / "site/dissensus/bundle") in log.read_text()
+    where = [sys.executable, "-c", "from dissensus.locations import ROOT; print(ROOT, end='')"]
+    root = subprocess.check_output(where, cwd=empty, env=environment, text=True)
+    assert root == str(tmp_path / "site/dissensus/bundle")
     assert (tmp_path / "site/dissensus/templates/report.html").is_file()
 
 
@@ -43,7 +53,9 @@ def test_the_tutorials_commands_run_as_written(tmp_path):
     printed = []
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", page, re.DOTALL):
         shell = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
-        done = subprocess.run([*shell, code], cwd=tmp_path, env=online, capture_output=True, text=True)
+        done = subprocess.run(
+            [*shell, code], cwd=tmp_path, env=online, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         printed.append(done.stdout)
 
@@ -52,4 +64,6 @@ def test_the_tutorials_commands_run_as_written(tmp_path):
     predictions = pd.read_csv(tmp_path / "dissensus-tutorial/predictions.csv")
     assert predictions["expected_rating"].corr(predictions["rudeness"]) > 0.7
     features = np.load(tmp_path / "dissensus-tutorial/results/embeddings/ratings/sbert.npy")
-    np.testing.assert_allclose(np.linalg.norm(features, axis=1), 1, rtol=1e-5)  # sbert's own pooling
+    np.testing.assert_allclose(
+        np.linalg.norm(features, axis=1), 1, rtol=1e-5
+    )  # sbert's own pooling

@@ -63,7 +63,9 @@ def test_row_order_changes_nothing(tmp_path):
 
 
 def test_ratings_and_items_are_stored_with_the_contracts_columns(write, tmp_path):
-    path = write("id,q,a,worker,age,rating\n7,Why?,So.,w1,30,no\n7,Why?,So.,,41,yes\n8,How?,,w1,30,yes\n")
+    path = write(
+        "id,q,a,worker,age,rating\n7,Why?,So.,w1,30,no\n7,Why?,So.,,41,yes\n8,How?,,w1,30,yes\n"
+    )
     found = readers.read([path], Reading(text=["q", "a"], keep=["age"]))
     parquet.write_ratings(tmp_path / "ratings.parquet", found)
     parquet.write_items(tmp_path / "items.parquet", found.items)
@@ -76,7 +78,9 @@ def test_ratings_and_items_are_stored_with_the_contracts_columns(write, tmp_path
     stored = {row["item_id"]: row for row in pq.read_table(tmp_path / "items.parquet").to_pylist()}
     assert (stored["7"]["text"], stored["7"]["fields"]) == ("Why?\nSo.", ["Why?", "So."])
     assert (stored["7"]["counts"], stored["8"]["counts"]) == ([1, 1], [0, 1])
-    again = parquet.read_ratings(tmp_path / "ratings.parquet", parquet.read_items(tmp_path / "items.parquet"))
+    again = parquet.read_ratings(
+        tmp_path / "ratings.parquet", parquet.read_items(tmp_path / "items.parquet")
+    )
     assert (again.items.scale, again.items.fields) == (found.items.scale, found.items.fields)
     np.testing.assert_array_equal(again.items.counts, found.items.counts)
     np.testing.assert_array_equal(again.annotator.codes, [0, -1, 0])

@@ -19,7 +19,9 @@ from dissensus.threshold import choose_threshold
 def sample(seed, levels=5, items=60):
     """Counts and log-probabilities. Few distinct logits, so that scores tie."""
     rng = np.random.default_rng(seed)
-    counts = np.array([rng.multinomial(rng.integers(1, 7), p) for p in rng.dirichlet([0.7] * levels, items)])
+    counts = np.array(
+        [rng.multinomial(rng.integers(1, 7), p) for p in rng.dirichlet([0.7] * levels, items)]
+    )
     return counts, log_softmax(rng.normal(size=(20, levels))[rng.integers(20, size=items)])
 
 
@@ -37,7 +39,9 @@ def test_metrics_agree_with_scipy_and_scikit_learn(seed, levels):
     truth = 2 * counts[:, cut:].sum(1) >= counts.sum(1)
     expected = {
         "kl": stats.entropy(p, q, axis=1).mean(),
-        "emd": np.mean([stats.wasserstein_distance(steps, steps, a, b) for a, b in zip(p, q, strict=True)]),
+        "emd": np.mean(
+            [stats.wasserstein_distance(steps, steps, a, b) for a, b in zip(p, q, strict=True)]
+        ),
         "brier": sk.mean_squared_error(p, q) * levels,
         "brier_binary": sk.mean_squared_error(share, score),
         "brier_binary_hard": sk.brier_score_loss(truth, score),
@@ -124,7 +128,9 @@ def test_the_fitted_temperature_is_never_worse_than_one(seed):
 
 
 def test_reliability_points_worked_by_hand():
-    points = reliability(scored([[1, 3], [1, 1], [4, 0]], [[0.18, 0.82], [0.12, 0.88], [0.95, 0.05]], binary=True))
+    points = reliability(
+        scored([[1, 3], [1, 1], [4, 0]], [[0.18, 0.82], [0.12, 0.88], [0.95, 0.05]], binary=True)
+    )
     assert [point[1:] for point in points] == [
         pytest.approx((0, 1, 0.05, 0)),
         pytest.approx((8, 2, 0.85, 0.625)),
@@ -154,7 +160,9 @@ def test_the_flags_threshold_agrees_with_scikit_learns_curve(seed):
     precisions, recalls, _ = (each[:-1] for each in sk.precision_recall_curve(truth, score))
 
     best = score >= choose_threshold(score, truth).value
-    assert sk.f1_score(truth, best) == pytest.approx((2 * precisions * recalls / (precisions + recalls)).max())
+    assert sk.f1_score(truth, best) == pytest.approx(
+        (2 * precisions * recalls / (precisions + recalls)).max()
+    )
     precise = score >= choose_threshold(score, truth, precision=0.8).value
     assert sk.precision_score(truth, precise) >= 0.8
     assert sk.recall_score(truth, precise) == pytest.approx(recalls[precisions >= 0.8].max())

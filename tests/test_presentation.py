@@ -22,10 +22,30 @@ def finding(means, p_holm, seeds=5):
     table = metrics([(name, "brier_binary", mean, 0.001) for name, mean in means.items()])
     tests = pd.DataFrame(
         [
-            ("mine", "sbert", "mlp", *SOFT.split("/"), "mlp", *name.split("/"), "brier_binary", means[SOFT] - means[name], -0.03, -0.01, p)
+            (
+                "mine",
+                "sbert",
+                "mlp",
+                *SOFT.split("/"),
+                "mlp",
+                *name.split("/"),
+                "brier_binary",
+                means[SOFT] - means[name],
+                -0.03,
+                -0.01,
+                p,
+            )
             for name, p in p_holm.items()
         ],
-        columns=[*evaluation.CONDITION, *evaluation.BASELINE, "metric", "delta", "low", "high", "p_holm"],
+        columns=[
+            *evaluation.CONDITION,
+            *evaluation.BASELINE,
+            "metric",
+            "delta",
+            "low",
+            "high",
+            "p_holm",
+        ],
     )
     return findings(layouts.named(table), layouts.named(tests), layouts.named(table[:0]), seeds)
 
@@ -49,15 +69,26 @@ def test_below_five_seeds_there_is_no_verdict():
 
 
 def test_mean_and_sample_sd_skip_and_explain_an_undefined_seed():
-    runs = metrics([(SOFT, "auc", value, 0) for value in (0.7, 0.9, None)]).rename(columns={"mean": "value"})
+    runs = metrics([(SOFT, "auc", value, 0) for value in (0.7, 0.9, None)]).rename(
+        columns={"mean": "value"}
+    )
     (row,) = evaluation.over_seeds(runs).itertuples()
     assert (row.mean, row.sd) == pytest.approx((0.8, 0.02**0.5))
-    assert undefined(layouts.named(runs)) == [f"AUC of {SOFT} is undefined for 1 of 3 seeds: all items are on one side."]
+    assert undefined(layouts.named(runs)) == [
+        f"AUC of {SOFT} is undefined for 1 of 3 seeds: all items are on one side."
+    ]
 
 
 def test_the_best_is_bold_ties_are_both_bold_and_ece_is_not_ranked():
     tie = "likert_soft/cum_kl"
-    rows = [(HARD, "f1", 0.9, 0.01), (SOFT, "f1", 0.8, 0.01), (SOFT, "kl", 0.5, 0.01), (tie, "kl", 0.5001, 0.01), (SOFT, "ece", 0.1, None), (tie, "f1", None, None)]
+    rows = [
+        (HARD, "f1", 0.9, 0.01),
+        (SOFT, "f1", 0.8, 0.01),
+        (SOFT, "kl", 0.5, 0.01),
+        (tie, "kl", 0.5001, 0.01),
+        (SOFT, "ece", 0.1, None),
+        (tie, "f1", None, None),
+    ]
     grid = layouts.metric_grid("t", layouts.named(metrics(rows)), ["kl", "f1", "ece"])
     assert grid.markdown().splitlines()[4:] == [
         f"| {HARD} | – | **0.900 ± 0.010** | – |",
@@ -69,7 +100,12 @@ def test_the_best_is_bold_ties_are_both_bold_and_ece_is_not_ranked():
 
 
 def test_published_figures_stand_beside_ours_for_the_datasets_that_were_run():
-    rows = [(SOFT, "kl", 0.5, 0), (SOFT, "ece", 0.1, 0), (HARD, "brier_binary", 0.1, 0), (HARD, "brier_binary_hard", 0.2, 0)]
+    rows = [
+        (SOFT, "kl", 0.5, 0),
+        (SOFT, "ece", 0.1, 0),
+        (HARD, "brier_binary", 0.1, 0),
+        (HARD, "brier_binary_hard", 0.2, 0),
+    ]
     ours = pd.concat([metrics(rows, "sbic_dev"), metrics(rows, "vader")])
     found = beside_published(ours, "zhang_coltekin", {"sbic_dev": "offensive"})
     assert found[["dataset", "metric", "mean", "published_mean"]].to_numpy().tolist() == [

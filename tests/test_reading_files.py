@@ -99,13 +99,26 @@ def test_texts_stay_as_typed(suffix, write):
 
 def test_tsv_may_give_quotes_no_meaning(write):
     path = write('text\trating\n"so it begins\t1\nsaid "no"\t2\nand ends"\t3\n', "r.tsv")
-    assert counts(path) == {'"so it begins': [1, 0, 0], 'said "no"': [0, 1, 0], 'and ends"': [0, 0, 1]}
+    assert counts(path) == {
+        '"so it begins': [1, 0, 0],
+        'said "no"': [0, 1, 0],
+        'and ends"': [0, 0, 1],
+    }
 
 
 @FUZZ
-@given(st.lists(st.text('ab ,;|\t"\n\'é=[', min_size=1, max_size=12).map(str.strip).filter(bool), min_size=1, max_size=6, unique=True))
+@given(
+    st.lists(
+        st.text("ab ,;|\t\"\n'é=[", min_size=1, max_size=12).map(str.strip).filter(bool),
+        min_size=1,
+        max_size=6,
+        unique=True,
+    )
+)
 def test_any_text_survives_a_csv_file(tmp_path, texts):
-    path = save(tmp_path / "r.csv", [(text, who, level) for text in texts for who, level in ("a1", "b2")])
+    path = save(
+        tmp_path / "r.csv", [(text, who, level) for text in texts for who, level in ("a1", "b2")]
+    )
     assert counts(path) == {text: [1, 1] for text in texts}
 
 
@@ -136,7 +149,10 @@ REFUSED = {
     "empty.csv": ("", ["is empty"]),
     "empty.json": (" \n", ["is empty"]),
     "header.csv": (HEADER, ["no rows"]),
-    "headerless.csv": ("kind words,a,1\nkind words,b,2\nharsh words,a,3\n", ["header", "--columns"]),
+    "headerless.csv": (
+        "kind words,a,1\nkind words,b,2\nharsh words,a,3\n",
+        ["header", "--columns"],
+    ),
     "ragged.csv": (f"{CLEAN}well, then,a,1\n", ["line 8", "4 cells", "quotes"]),
     "open_quote.csv": (f'{CLEAN}"well,a,1\nnext,b,2\n', ["line 8", "quote"]),
     "cyrillic.csv": ("text,rating\nхорошо,1\n".encode("cp1251"), ["line 2", "--encoding"]),
@@ -177,7 +193,12 @@ def test_inspect_loads_no_model_nor_pandas_and_works_in_an_ascii_locale(write):
         "assert not {'torch', 'pandas', 'scipy', 'pyarrow'} & set(sys.modules)"
     )
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    done = subprocess.run([sys.executable, "-c", script, "inspect", write(CLEAN)], env=locale, capture_output=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script, "inspect", write(CLEAN)],
+        env=locale,
+        capture_output=True,
+        check=True,
+    )
     assert b"2 items, 4 ratings by 2 annotators" in done.stdout
 
 

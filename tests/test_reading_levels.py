@@ -28,7 +28,12 @@ def rated(write):
         (["0,0", "0,5", "1", "2"], [], [0, 0.5, 1, 1.5, 2], [1, 1, 1, 0, 1]),
         ([0, 25, 100, 50], [], [0, 25, 50, 75, 100], [1, 1, 1, 0, 1]),
         (["Yes", "no", "YES", "yes "], [], ["no", "yes"], [1, 3]),
-        (["None", "mild", "N/A"], ["--scale", "none,Mild,severe"], ["none", "Mild", "severe"], [1, 1, 0]),
+        (
+            ["None", "mild", "N/A"],
+            ["--scale", "none,Mild,severe"],
+            ["none", "Mild", "severe"],
+            [1, 1, 0],
+        ),
         (["No, never", "yes"], ["--scale", '"no, never",yes'], ["no, never", "yes"], [1, 1]),
         ([1, -1, -1], ["--scale", "1..-1"], [1, 0, -1], [1, 0, 2]),
         ([1, -1, -9], ["--scale", "-1,0,1", "--missing", "-9"], [-1, 0, 1], [1, 0, 1]),
@@ -86,7 +91,16 @@ def test_each_step_drops_in_order_and_counts_it(write, inspect):
     2,hello there,b,en,Unsure
     3,rated once,a,en,3
     4,hallo du,a,de,whatever"""
-    flags = ["--min-ratings", 2, "--missing", "unsure", "--where", "lang=EN", "--exclude-annotators", "spam"]
+    flags = [
+        "--min-ratings",
+        2,
+        "--missing",
+        "unsure",
+        "--where",
+        "lang=EN",
+        "--exclude-annotators",
+        "spam",
+    ]
     found = inspect(write(rows), *flags)
     assert (found["items"], found["level_counts"]) == (1, [1, 1, 0])
     assert found["dropped"] == {
@@ -118,7 +132,9 @@ def test_groups_that_share_a_text_are_merged(write):
 def test_subsample_thins_only_the_named_level_whatever_the_row_order(tmp_path):
     rows = [(f"text {n}", "a", 2 if n >= 10 else 1 + 2 * (n % 2)) for n in range(100)]
     reading = Reading(subsample={"level": 2, "items": 30})
-    first, second = (readers.read([synthetic.save(tmp_path / "r.csv", r)], reading) for r in (rows, rows[::-1]))
+    first, second = (
+        readers.read([synthetic.save(tmp_path / "r.csv", r)], reading) for r in (rows, rows[::-1])
+    )
     assert first.items.counts.sum(0).tolist() == [5, 20, 5]
     assert first.items.ids == second.items.ids
     assert first.account.dropped == {"left out by subsample": 70}

@@ -19,7 +19,9 @@ import yaml
 
 import dissensus
 
-ROWS = synthetic.ratings(200) + [(text, who, level) for text in synthetic.NASTY for who, level in ("a1", "b5")]
+ROWS = synthetic.ratings(200) + [
+    (text, who, level) for text in synthetic.NASTY for who, level in ("a1", "b5")
+]
 LEVELS = [f"p_{level}" for level in range(1, 6)]
 
 
@@ -30,11 +32,24 @@ def command(*arguments):
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory, encoder):
     """A run that was killed outright and started again, in awkwardly named folders."""
-    home = tmp_path_factory.mktemp("run") / "l'équipe $(x) {a}"
+    home = tmp_path_factory.mktemp("run") / "l'équipe $(x)"
     ratings = synthetic.save(home / "mes notes é.csv", ROWS)
     out = home / "sortie é"
-    run = command("run", ratings.name, "--out", out.name, "--encoder", encoder, "--seeds", 1, "--positive-from", 4)
-    with subprocess.Popen(run, cwd=home, start_new_session=True, stdout=subprocess.DEVNULL) as first:
+    run = command(
+        "run",
+        ratings.name,
+        "--out",
+        out.name,
+        "--encoder",
+        encoder,
+        "--seeds",
+        1,
+        "--positive-from",
+        4,
+    )
+    with subprocess.Popen(
+        run, cwd=home, start_new_session=True, stdout=subprocess.DEVNULL
+    ) as first:
         while not list(out.glob("results/runs/**/run.json")):
             assert first.poll() is None
             time.sleep(0.05)
@@ -64,7 +79,9 @@ def test_a_killed_run_goes_on_by_itself_and_a_live_one_is_left_alone(finished):
 
 def test_the_written_config_holds_the_flags_and_has_nothing_left_to_do(finished, out, cli):
     config = yaml.safe_load((out / "config.yaml").read_text())
-    assert config["datasets"] == [{"name": "mes_notes_e", "path": str(finished["ratings"]), "positive_from": 4}]
+    assert config["datasets"] == [
+        {"name": "mes_notes_e", "path": str(finished["ratings"]), "positive_from": 4}
+    ]
     assert "Nothing to be done" in cli("run", out / "config.yaml").out
 
 
@@ -78,7 +95,9 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(out):
 
 def test_the_recommended_model_is_the_best_on_validation_items(out):
     record = json.loads((out / "results/models/mes_notes_e/model.json").read_text())
-    items = pd.read_parquet(out / "results/items/mes_notes_e.parquet").query("split == 'validation'")
+    items = pd.read_parquet(out / "results/items/mes_notes_e.parquet").query(
+        "split == 'validation'"
+    )
     q = dissensus.load(out).predict(items["text"])[LEVELS].to_numpy()
     counts = np.stack(items["counts"])
     brier = ((q - counts / counts.sum(1, keepdims=True)) ** 2).sum(1).mean()
@@ -101,7 +120,9 @@ def test_predictions_are_consistent_and_have_learnt(model):
 
 
 def test_a_precision_or_recall_holds_on_the_validation_items(model, out):
-    items = pd.read_parquet(out / "results/items/mes_notes_e.parquet").query("split == 'validation'")
+    items = pd.read_parquet(out / "results/items/mes_notes_e.parquet").query(
+        "split == 'validation'"
+    )
     counts = np.stack(items["counts"])
     truth = 2 * counts[:, 3:].sum(1) >= counts.sum(1)
     precise = model.predict(items["text"], precision=0.9)["flag"].to_numpy()
@@ -109,7 +130,9 @@ def test_a_precision_or_recall_holds_on_the_validation_items(model, out):
     assert truth[precise].mean() >= 0.9 and thorough[truth].all()
 
 
-def test_an_exported_model_works_after_it_is_moved_without_its_encoder(model, out, tmp_path, encoder):
+def test_an_exported_model_works_after_it_is_moved_without_its_encoder(
+    model, out, tmp_path, encoder
+):
     moved = shutil.copytree(out / "results/models/mes_notes_e", tmp_path / "elsewhere")
     assert str(encoder) not in (moved / "model.json").read_text()
     assert "Flag threshold" in (moved / "README.md").read_text()
@@ -135,12 +158,18 @@ def test_predict_keeps_the_inputs_columns_and_order_and_disarms_formulas(out, wr
     printed = cli("predict", out, path)
     rows = list(csv.DictReader(io.StringIO(printed.out)))
     assert list(rows[0])[:8] == ["id", "input_flag", "Comment", *LEVELS]
-    assert [list(row.values())[:3] for row in rows] == [["007", "'=A1", "'=1+1"], ["2", "", ""], ["3", "-2", "vile reply"]]
+    assert [list(row.values())[:3] for row in rows] == [
+        ["007", "'=A1", "'=1+1"],
+        ["2", "", ""],
+        ["3", "-2", "vile reply"],
+    ]
     assert [row["p_1"] != "" for row in rows] == [True, False, True]
     assert "no prediction, in 1 row" in printed.err
 
 
-@pytest.mark.parametrize(("name", "header"), [("t.txt", ""), ("t.csv", "text\n"), ("t.csv", "Satz\n")])
+@pytest.mark.parametrize(
+    ("name", "header"), [("t.txt", ""), ("t.csv", "text\n"), ("t.csv", "Satz\n")]
+)
 def test_predict_takes_a_plain_list_of_texts(name, header, out, write, cli):
     printed = cli("predict", out, write(f"{header}kind, yes\n007\nNA\n", name)).out
     assert [row[0] for row in csv.reader(io.StringIO(printed))][1:] == ["kind, yes", "007", "NA"]
@@ -150,7 +179,9 @@ def test_score_matches_what_predict_wrote_and_warns_of_training_items(finished, 
     cli("predict", out, finished["ratings"], "--out", tmp_path / "p.csv")
     printed = cli("score", out / "config.yaml", tmp_path / "p.csv", "--json")
     found = json.loads(printed.out)
-    trained_on = (pd.read_parquet(out / "results/items/mes_notes_e.parquet")["split"] == "train").sum()
+    trained_on = (
+        pd.read_parquet(out / "results/items/mes_notes_e.parquet")["split"] == "train"
+    ).sum()
     assert (found["items"], found["unmatched_predictions"], found["positive"]) == (203, 0, [4, 5])
     assert f"trained on {trained_on} of these 203" in printed.err
 
@@ -168,12 +199,18 @@ def test_a_folder_that_is_no_model_or_a_damaged_one_is_refused(out, write, tmp_p
     assert "holds no model" in refusal("predict", tmp_path, write("text\nkind\n"))
     broken = shutil.copytree(out / "results/models/mes_notes_e", tmp_path / "broken")
     (broken / "model.safetensors").write_bytes(b"cut")
-    assert "model.safetensors is missing, damaged" in refusal("predict", broken, write("text\nkind\n"))
+    assert "model.safetensors is missing, damaged" in refusal(
+        "predict", broken, write("text\nkind\n")
+    )
 
 
 def test_run_overwrites_no_file_of_the_users(finished, out, write, tmp_path, refusal):
     edited = (out / "config.yaml").read_text().replace("seeds: 1", "seeds: 3")
-    for name, content in (("a/config.yaml", edited), ("b/config.yaml", "mine: 1"), ("c/results/report.html", "mine")):
+    for name, content in (
+        ("a/config.yaml", edited),
+        ("b/config.yaml", "mine: 1"),
+        ("c/results/report.html", "mine"),
+    ):
         path = write(content, name)
         assert "another --out" in refusal("run", finished["ratings"], "--out", tmp_path / name[0])
         assert path.read_text() == content
@@ -189,10 +226,18 @@ def test_run_overwrites_no_file_of_the_users(finished, out, write, tmp_path, ref
         (ROWS, ["--precision", 90], "flag_precision"),
     ],
 )
-def test_what_cannot_be_trained_gets_one_sentence_and_no_folder(rows, flags, words, tmp_path, refusal):
-    message = refusal("run", synthetic.save(tmp_path / "r.csv", rows), "--out", tmp_path / "out", *flags)
+def test_what_cannot_be_trained_gets_one_sentence_and_no_folder(
+    rows, flags, words, tmp_path, refusal
+):
+    message = refusal(
+        "run", synthetic.save(tmp_path / "r.csv", rows), "--out", tmp_path / "out", *flags
+    )
     assert words in message and message.count("\n") == 1
     assert not (tmp_path / "out").exists()
+
+
+def test_a_path_that_snakemake_cannot_take_is_refused(tmp_path, refusal):
+    assert "braces" in refusal("run", synthetic.save(tmp_path / "{a}.csv", ROWS), "--out", tmp_path)
 
 
 def test_a_jobs_complaint_is_the_commands_last_word(tmp_path, refusal):
@@ -203,10 +248,22 @@ def test_a_jobs_complaint_is_the_commands_last_word(tmp_path, refusal):
 
 def test_unordered_classes_on_pairs_with_one_rating_each_and_five_seeds(tmp_path, cli, encoder):
     classes = ["$a^", "<b>", "=c", "=c", "d"]
-    rows = [(text, text.split()[1], classes[level - 1]) for text, _, level in synthetic.ratings(150, raters=1)]
+    rows = [
+        (text, text.split()[1], classes[level - 1])
+        for text, _, level in synthetic.ratings(150, raters=1)
+    ]
     ratings = synthetic.save(tmp_path / "pairs.csv", rows, ["reply", "prompt", "kind"])
     flags = ["--nominal", "--text", "reply", "--text", "prompt", "--encoder", encoder]
-    printed = cli("run", ratings, "--out", tmp_path, *flags, "--", "results/report.html", "results/tables/significance.csv").out
+    printed = cli(
+        "run",
+        ratings,
+        "--out",
+        tmp_path,
+        *flags,
+        "--",
+        "results/report.html",
+        "results/tables/significance.csv",
+    ).out
     assert "one rating" in printed
     # With one rating an item, the two labels are the same, and so are their models.
     tests = pd.read_csv(tmp_path / "results/tables/significance.csv")
@@ -215,5 +272,13 @@ def test_unordered_classes_on_pairs_with_one_rating_each_and_five_seeds(tmp_path
         ["normalised", "accuracy", 0, 1, 0],
     ]
     found = dissensus.load(tmp_path).predict([("lovely note", "note")])
-    assert list(found.columns) == ["p_$a^", "p_<b>", "p_=c", "p_d", "likeliest", "disagreement", "seen_in"]
+    assert list(found.columns) == [
+        "p_$a^",
+        "p_<b>",
+        "p_=c",
+        "p_d",
+        "likeliest",
+        "disagreement",
+        "seen_in",
+    ]
     assert "<b></th>" not in (tmp_path / "results/report.html").read_text()

@@ -20,7 +20,10 @@ def score(cli, write):
     ("predictions", "by"),
     [
         ("text,p_1,p_2,p_3\n=harsh,0.1,0.1,0.8\nstranger,1,0,0\n kind,0.5,0.25,0.25\n", "text"),
-        ("comment;P_3.0;P_2;P_1\n'=harsh;0,8;0,1;0,1\nstranger;0;0;1\nkind;0,25;0,25;0,5\n", "text"),
+        (
+            "comment;P_3.0;P_2;P_1\n'=harsh;0,8;0,1;0,1\nstranger;0;0;1\nkind;0,25;0,25;0,5\n",
+            "text",
+        ),
         ("id,p_1,p_2,p_3\n2.0,0.1,0.1,0.8\n9,1,0,0\n1,0.5,0.25,0.25\n1,0.5,0.25,0.25\n", "id"),
     ],
 )
@@ -66,7 +69,9 @@ def test_rows_that_are_not_probabilities_are_refused(row, words, write, refusal)
 
 
 def test_a_missing_level_is_named(write, refusal):
-    assert '"p_3"' in refusal("score", write(RATINGS), write("text,p_1,p_2\nkind,0.5,0.5\n", "p.csv"))
+    assert '"p_3"' in refusal(
+        "score", write(RATINGS), write("text,p_1,p_2\nkind,0.5,0.5\n", "p.csv")
+    )
 
 
 def test_two_files_are_tested_on_the_items_they_share(tmp_path, cli):
@@ -74,7 +79,11 @@ def test_two_files_are_tested_on_the_items_they_share(tmp_path, cli):
     ratings = synthetic.save(tmp_path / "r.csv", rows)
     header, texts = ["text", *(f"p_{k}" for k in range(1, 6))], [row[0] for row in rows[::4]]
     near = [np.exp(-((np.arange(1, 6) - synthetic.MOODS[t.split()[0]]) ** 2)) for t in texts]
-    good = synthetic.save(tmp_path / "good.csv", [(t, *(q / q.sum())) for t, q in zip(texts, near, strict=True)], header)
+    good = synthetic.save(
+        tmp_path / "good.csv",
+        [(t, *(q / q.sum())) for t, q in zip(texts, near, strict=True)],
+        header,
+    )
     flat = synthetic.save(tmp_path / "flat.csv", [(t, *[0.2] * 5) for t in texts[:150]], header)
 
     found = json.loads(cli("score", ratings, good, flat, "--json").out)

@@ -49,7 +49,9 @@ def test_p_is_never_zero():
 
 def one_system(items=400):
     rng = np.random.default_rng(0)
-    return Scored(rng.multinomial(5, [0.3, 0.3, 0.4], items), log_softmax(rng.normal(size=(items, 3))), 1)
+    return Scored(
+        rng.multinomial(5, [0.3, 0.3, 0.4], items), log_softmax(rng.normal(size=(items, 3))), 1
+    )
 
 
 def test_identical_predictions_give_p_of_one():

@@ -15,7 +15,9 @@ SIDES = np.array(["train", "train", "train", "validation", "test"] * 80)
 
 def fit(seed=0, loss="cum_ce", targets=TARGETS, features=FEATURES, **settings):
     model = Model(**{"name": "small", "hidden": [32], "max_epochs": 30, **settings})
-    return training.train(features, targets, SIDES, loss=LOSSES[loss].per_item, model=model, seed=seed)
+    return training.train(
+        features, targets, SIDES, loss=LOSSES[loss].per_item, model=model, seed=seed
+    )
 
 
 def logits(done):

@@ -45,7 +45,11 @@ class Study:
 
 
 def trained(files):
-    return {name.removeprefix(f"{RUNS}/").removesuffix("/run.json") for name in files if name.endswith("run.json")}
+    return {
+        name.removeprefix(f"{RUNS}/").removesuffix("/run.json")
+        for name in files
+        if name.endswith("run.json")
+    }
 
 
 def stages(files):
@@ -95,7 +99,9 @@ def test_the_outputs_follow_the_contract(finished):
 
 def test_a_tables_figure_is_that_of_the_stored_logits_and_beats_the_prior(finished):
     items = pd.read_parquet(finished.results / "items/mine.parquet")
-    stored = pd.read_parquet(finished.results / RUNS / "likert_soft/cum_ce/seed0/predictions.parquet")
+    stored = pd.read_parquet(
+        finished.results / RUNS / "likert_soft/cum_ce/seed0/predictions.parquet"
+    )
     test = stored.merge(items).query("split == 'test'")
     q, p = np.exp(np.stack(test["logits"])), np.stack(test["counts"]) / 4
     brier = ((q / q.sum(1, keepdims=True) - p) ** 2).sum(1).mean()
@@ -159,7 +165,9 @@ def test_resplit_gives_each_seed_its_own_split_shared_by_the_conditions(study):
     study.config |= {"resplit": True, "seeds": 2}
     study.rewritten(*TABLES)
     first, second, other = (
-        pd.read_parquet(study.results / RUNS / run / "predictions.parquet", columns=["item_id", "split"])
+        pd.read_parquet(
+            study.results / RUNS / run / "predictions.parquet", columns=["item_id", "split"]
+        )
         for run in ("binary_hard/bce/seed0", "binary_hard/bce/seed1", "likert_soft/cum_ce/seed1")
     )
     assert second.equals(other) and not first.equals(second)
@@ -181,8 +189,15 @@ def test_a_changed_file_in_the_mirror_is_fetched_and_read_again(study):
     study.config |= {"datasets": [unchecked], "mirror": "mirror"}
     for rating in (1, 2):
         lexicon.write_text(f"good\t0\t0\t[0, {rating}]\r\n")
-        assert stages(study.rewritten("results/ratings/vader.parquet")) == {"raw", "ratings", "inputs"}
-        assert pd.read_parquet(study.results / "ratings/vader.parquet")["level"].tolist() == [4, 4 + rating]
+        assert stages(study.rewritten("results/ratings/vader.parquet")) == {
+            "raw",
+            "ratings",
+            "inputs",
+        }
+        assert pd.read_parquet(study.results / "ratings/vader.parquet")["level"].tolist() == [
+            4,
+            4 + rating,
+        ]
 
 
 def test_a_deleted_figure_is_redrawn_alone(study):
@@ -222,4 +237,6 @@ def test_a_run_whose_loss_turns_nan_fails_clearly_and_leaves_no_output(study):
 )
 def test_light_stages_stay_light(modules, unwanted):
     script = f"import sys, {modules}; print(*sys.modules)"
-    assert not unwanted & set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert not unwanted & set(
+        subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    )

@@ -56,18 +56,28 @@ def parse_dataset(entry: str | dict[str, Any]) -> Dataset:
 
 
 def check_paths(study: Study, origin: str = "config") -> None:
-    """Refuse, before any job, the files and folders that are not there."""
+    """Refuse, before any job, the files and folders that the workflow could not open."""
     if study.mirror and not Path(study.mirror).is_dir():
         raise InputError(
             f"{origin}: mirror: there is no folder {Path(study.mirror).absolute()}. "
             "Correct the path, or remove the key."
         )
     for dataset in study.datasets:
-        for name in filter(None, [*dataset.files, dataset.texts]):
-            if name not in dataset.sources and not Path(name).is_file():
+        own = [
+            name for name in [*dataset.files, dataset.texts] if name and name not in dataset.sources
+        ]
+        for name in own:
+            if not Path(name).is_file():
                 raise InputError(
-                    f"{origin}: datasets: {dataset.name}: there is no file {Path(name).absolute()}. "
-                    "Correct the path; a relative one starts at the working directory."
+                    f"{origin}: datasets: {dataset.name}: there is no file "
+                    f"{Path(name).absolute()}. Correct the path; a relative one starts at the "
+                    "working directory."
+                )
+        for name in [*own, study.mirror or "", *(e.model for e in study.encoders_of(dataset))]:
+            if "{" in name:
+                raise InputError(
+                    f"{name}: Snakemake takes braces in a path for a wildcard. Rename it, or link "
+                    "to it from a path without them."
                 )
 
 

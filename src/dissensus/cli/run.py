@@ -92,8 +92,9 @@ def _check_free(out: Path, body: str | None) -> None:
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give --out a folder.")
     results = out / "results"
-    ours = (out / launch.EFFECTIVE).exists() or (results / "ratings").is_dir()
-    if results.exists() and not ours and any(results.iterdir()):
+    inside = {path.name for path in results.glob("*")}
+    ours = (out / launch.EFFECTIVE).exists() or {"ratings", "inputs"} <= inside
+    if not ours and inside - {"raw", "cache"}:
         raise InputError(f"{results} holds files that dissensus did not write. Give another --out.")
     path = out / "config.yaml"
     if body is not None and path.exists():
