@@ -8,7 +8,20 @@ from dissensus.items import Items
 from dissensus.scale import Scale
 
 MOODS = {"lovely": 1.2, "kind": 2.0, "plain": 3.0, "rude": 4.0, "vile": 4.8}
-THINGS = ["reply", "note", "answer", "remark", "post", "letter", "message", "comment", "review", "tweet", "email", "quip"]
+THINGS = [
+    "reply",
+    "note",
+    "answer",
+    "remark",
+    "post",
+    "letter",
+    "message",
+    "comment",
+    "review",
+    "tweet",
+    "email",
+    "quip",
+]
 PLACES = ["today", "again", "here", "online", "lately", "now", "indeed", "overall"]
 NASTY = ["<script>alert(1)</script>", "=1+1", "50% & more_"]
 

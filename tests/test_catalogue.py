@@ -94,9 +94,8 @@ def paraphrase(side, first, second):
 
 def toxic(comment, scores):
     ratings = [{"toxic_score": score, "is_profane": False} for score in scores]
-    return json.dumps(
-        {"comment": comment, "comment_id": len(comment), "source": "x", "ratings": ratings}
-    )
+    record = {"comment": comment, "comment_id": len(comment), "source": "x", "ratings": ratings}
+    return f"{json.dumps(record)}\n".encode()
 
 
 SBIC = {
@@ -115,7 +114,10 @@ POST = '{}, "so"\nthere'.format
 CASES = {
     "vader": (
         {
-            "vader_lexicon.txt": b'true\t0.5\t1.2\t[-4, 4, 1]\r\n=)\t2\t0\t[2, 2]\r\n"(\t0\t0\t[0]\r\ntrue\t1\t0\t[1]'
+            "vader_lexicon.txt": (
+                b"true\t0.5\t1.2\t[-4, 4, 1]\r\n=)\t2\t0\t[2, 2]\r\n"
+                b'"(\t0\t0\t[0]\r\ntrue\t1\t0\t[1]'
+            )
         },
         {
             "true": [1, 0, 0, 0, 0, 2, 0, 0, 1],
@@ -130,9 +132,7 @@ CASES = {
         {"NA": [1, 1, 2]},
     ),
     "toxic": (
-        {
-            "toxicity_ratings.json": f"{toxic('five', [0, 0, 1, 4, 4])}\n{toxic('two', [0, 1])}\n".encode()
-        },
+        {"toxicity_ratings.json": toxic("five", [0, 0, 1, 4, 4]) + toxic("two", [0, 1])},
         {"five": [2, 1, 0, 0, 2]},
     ),
     "aggression": (
@@ -151,7 +151,9 @@ CASES = {
     ),
     "emobank": (
         {
-            "individual_reader_ratings.csv": b"id,V,A,D\na_1,1,1,1\na_1,1,2,1\na_1,4,3,3\nb_2,5,1,1\n",
+            "individual_reader_ratings.csv": (
+                b"id,V,A,D\na_1,1,1,1\na_1,1,2,1\na_1,4,3,3\nb_2,5,1,1\n"
+            ),
             "raw.csv": b'"id","text"\n"a_1","None"\n"b_2","Say ""hi"", then."\n',
         },
         {"None": [1, 0, 0, 1, 0], 'Say "hi", then.': [0, 0, 0, 0, 1]},

@@ -44,7 +44,8 @@ def test_a_wheel_runs_the_workflow_from_an_empty_folder(tmp_path):
 def test_the_tutorials_commands_run_as_written(tmp_path):
     online = {**os.environ, "HF_HUB_OFFLINE": "0"}
     online["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{online['PATH']}"
-    probe = f"import huggingface_hub as h; h.hf_hub_download({config.ENCODERS['sbert']!r}, 'config.json')"
+    sbert = config.ENCODERS["sbert"]
+    probe = f"import huggingface_hub as hub; hub.hf_hub_download({sbert!r}, 'config.json')"
     if subprocess.run([sys.executable, "-c", probe], env=online, capture_output=True).returncode:
         pytest.skip("sbert is neither cached nor reachable")
 

@@ -18,7 +18,12 @@ from dissensus import limits, readers
 from dissensus.errors import InputError
 from dissensus.settings import Reading
 
-CLEAN = 'text,annotator,rating\n"très bien, merci",a,1\n"très bien, merci",b,2\n"two\nlines",a,4\n"two\nlines",b,4\n'
+CLEAN = """text,annotator,rating
+"très bien, merci",a,1
+"très bien, merci",b,2
+"two\nlines",a,4
+"two\nlines",b,4
+"""
 COUNTS = {"très bien, merci": [1, 1, 0, 0], "two\nlines": [0, 0, 0, 2]}
 FRAME = pd.read_csv(io.StringIO(CLEAN))
 HEADER, _, BODY = CLEAN.partition("\n")

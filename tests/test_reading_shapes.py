@@ -1,4 +1,4 @@
-"""The same ratings in every shape and export: "kind words" got 1, 1, 2 and "harsh words" 3, 3, 2."""
+"""In every shape and export, "kind words" got 1, 1, 2 and "harsh words" 3, 3, 2."""
 
 import json
 
@@ -123,11 +123,13 @@ SHAPES = {
     "wide, by pattern": (per_item("text,x_a,x_b,x_c,y", "1,1,2,3", "3,3,2,3"), ["--rating", "x_*"]),
     "wide, words": (per_item("text,coder1,coder2,coder3", "Low,low,mid", "high,HIGH,mid"), WORDS),
     "survey": (
-        "participant,age,kind words,harsh words,comments\na,30,1,3,\nb,41,1,3,thank you\nc,52,2,2,\n",
+        "participant,age,kind words,harsh words,comments\n"
+        "a,30,1,3,\nb,41,1,3,thank you\nc,52,2,2,\n",
         [],
     ),
     "survey, Google Forms": (
-        "Timestamp,Rude? [kind words],Rude? [harsh words]\n1/2/26 9:00,low,high\n1/2/26 9:05,low,high\n1/2/26 9:07,mid,mid\n",
+        "Timestamp,Rude? [kind words],Rude? [harsh words]\n"
+        "1/2/26 9:00,low,high\n1/2/26 9:05,low,high\n1/2/26 9:07,mid,mid\n",
         WORDS,
     ),
     "survey, Qualtrics": (QUALTRICS, []),

@@ -83,7 +83,8 @@ def test_the_outputs_follow_the_contract(finished):
         "runs": "seed metric value",
         "metrics": "metric mean sd",
         "temperature": "temperature metric mean sd",
-        "significance": "baseline_model baseline_label baseline_loss metric delta low high p p_holm stars",
+        "significance": "baseline_model baseline_label baseline_loss "
+        "metric delta low high p p_holm stars",
     }.items():
         assert list(finished.table(name).columns) == (key + columns).split()
     items = pd.read_parquet(finished.results / "items/mine.parquet")

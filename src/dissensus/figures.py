@@ -1,4 +1,4 @@
-"""The figures of one dataset and encoder. Colour, marker and line style all tell conditions apart."""
+"""The figures of one dataset and encoder. Markers and dashes back up the colours."""
 
 import io
 import warnings

@@ -35,11 +35,12 @@ def findings(
             baseline = next(row for row in ranked if row.condition == test.baseline)
             subject = "Its score" if leader is best else f"The score of {leader.condition}"
             lines.append(
-                f"{subject} is {_gap(leader.mean, value[test.baseline])} that of {_meaning(baseline)}{_verdict(test)}"
+                f"{subject} is {_gap(leader.mean, value[test.baseline])} that of "
+                f"{_meaning(baseline)}{_verdict(test)}"
             )
     if seeds < LEAST_SEEDS:
         lines.append(
-            f"With fewer than {LEAST_SEEDS} seeds there is no verdict: any difference may be chance."
+            f"With fewer than {LEAST_SEEDS} seeds there is no verdict: a difference may be chance."
         )
     return lines + _temperature(fitted) + _ties(metrics)
 

@@ -25,7 +25,8 @@ def summarise(ratings: Ratings, positive_from: Level | None) -> dict[str, Any]:
     if positive_from is None and positive_share and positive_share > 0.8:
         warnings.append(
             f"By default the levels {listing(scale.levels[cut:])} are positive, which is "
-            f"{positive_share:.0%} of the ratings. Set the first positive level with --positive-from."
+            f"{positive_share:.0%} of the ratings. Set the first positive level with "
+            "--positive-from."
         )
     if per_item.max() == 1:
         warnings.append(

@@ -144,7 +144,8 @@ def _dataset(parser: argparse.ArgumentParser) -> None:
     columns.add_argument(
         "--shape",
         choices=["long", "wide", "survey", "list", "counts"],
-        help="a row per rating, a column per annotator, a column per item, a list per item, or a count per level",
+        help="a row per rating, a column per annotator, a column per item, "
+        "a list per item, or a count per level",
     )
     columns.add_argument(
         "--texts", metavar="FILE", help="a second file with the texts, joined on --item"

@@ -51,8 +51,9 @@ def warning_lines(summary: dict[str, Any]) -> list[str]:
 def _details(summary: dict[str, Any]) -> list[str]:
     levels = [listing([level]) for level in summary["scale"]]
     width, most = max(map(len, levels)), max(summary["level_counts"])
+    digits = len(f"{most:,}")
     lines = [""] + [
-        f"  {level:>{width}}  {count:>{len(f'{most:,}')},}  {'#' * round(_BAR * count / most)}".rstrip()
+        f"  {level:>{width}}  {count:>{digits},}  {'#' * round(_BAR * count / most)}".rstrip()
         for level, count in zip(levels, summary["level_counts"], strict=True)
     ]
     if summary["disputed"]:

@@ -87,7 +87,7 @@ def _open(path: Path, reading: Reading) -> Table:
 
 
 def _header(given: list[str], added: list[str]) -> list[str]:
-    """An input column that has the name of a new one, as an earlier prediction would, is renamed."""
+    """Input columns that clash with a new one, as an earlier prediction's would, are renamed."""
     header = []
     for name in given:
         while name.lower() in map(str.lower, added) or (
@@ -96,9 +96,7 @@ def _header(given: list[str], added: list[str]) -> list[str]:
             name = f"input_{name}"
         header.append(name)
     if renamed := [new for old, new in zip(given, header, strict=True) if old != new]:
-        _tell(
-            f"Warning: to make room for the predictions, the input's columns became {listing(renamed)}."
-        )
+        _tell(f"Warning: to avoid a clash, the input's columns became {listing(renamed)}.")
     return header + added
 
 

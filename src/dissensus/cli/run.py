@@ -102,7 +102,8 @@ def _check_free(out: Path, body: str | None) -> None:
         if text != _signed(text.partition("\n")[2]):
             raise InputError(
                 f"{path} was edited or is your own, so it is left as it is. Run it with `dissensus "
-                f"run {shlex.quote(str(path))} --out {shlex.quote(str(out))}`, or give another --out."
+                f"run {shlex.quote(str(path))} --out {shlex.quote(str(out))}`, "
+                "or give another --out."
             )
 
 

@@ -135,7 +135,8 @@ def _entry(given: list[str], base: Path) -> str | dict[str, Any]:
     for path, name in zip(paths, given, strict=True):
         if not path.exists():
             raise InputError(
-                f"{name}: there is no such file. Check the path, or name one of {listing(catalogue)}."
+                f"{name}: there is no such file. Check the path, or name one of "
+                f"{listing(catalogue)}."
             )
     name = folder_name(
         re.sub(r"(\.\w{2,7})?(\.gz)?$", "", paths[0].resolve().name, flags=re.IGNORECASE), "ratings"

@@ -97,7 +97,7 @@ class Column:
         return len(self.values) == self.values.total() > 0
 
     def fixed_by(self, keys: Sequence[object]) -> bool:
-        """Whether rows with one key nearly always agree here, blanks aside, and some key repeats."""
+        """Whether some key repeats, and its rows nearly always agree here, blanks aside."""
         first: dict[object, str] = {}
         given = [(key, cell) for key, cell in zip(keys, self.cells, strict=True) if cell.strip()]
         differing = sum(first.setdefault(key, cell) != cell for key, cell in given)
@@ -140,7 +140,8 @@ def _no_rows(table: Table, reading: Reading) -> InputError:
     if not head:
         return InputError(f"{table.name} has a header and no rows. Export the ratings again.")
     held = [
-        f"{quoted(name)} holds {listing(sorted({row[table.find(name, '--where')] for row in head}))}"
+        f"{quoted(name)} holds "
+        f"{listing(sorted({row[table.find(name, '--where')] for row in head}))}"
         for name in reading.where
     ]
     if held:

@@ -74,7 +74,8 @@ def to_levels(answers: Answers, reading: Reading, account: Account) -> tuple[Sca
         }
         scale = _infer(counts, spelled, answers, reading, fault)
     account.decisions.append(
-        f"{'scale' if scale.ordered else 'unordered classes'}: {scale}{'' if given else ' (inferred)'}"
+        f"{'scale' if scale.ordered else 'unordered classes'}: {scale}"
+        f"{'' if given else ' (inferred)'}"
     )
 
     index = np.full(len(spellings), DROPPED, np.int32)

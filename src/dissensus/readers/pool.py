@@ -30,8 +30,8 @@ def pool(
     named = np.array([any(s.fields) if answers.field_names else bool(s.id) for s in subjects])
     if not (has_name := named[answers.subject[rows]]).any():
         raise InputError(
-            f"{answers.name}: no rating has a {lacking}: that column is empty, or no id matches the "
-            "texts' file. Name the right column with --text or --item."
+            f"{answers.name}: no rating has a {lacking}: that column is empty, or no id matches "
+            "the texts' file. Name the right column with --text or --item."
         )
     if not has_name.all():
         account.warnings.append(
