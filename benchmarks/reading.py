@@ -43,7 +43,9 @@ def write(path, ratings):
 def measure(script, folder):
     """Seconds and peak gigabytes (Linux reports kilobytes)."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-c", script], cwd=folder, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [sys.executable, "-c", script], cwd=folder, stdout=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"The benchmark's process failed with status {status}.")
@@ -56,7 +58,9 @@ def main(sizes):
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             write(Path(folder, "r.csv"), size)
-            (seconds, peak), (their_seconds, their_peak) = (measure(s, folder) for s in (OURS, PANDAS))
+            (seconds, peak), (their_seconds, their_peak) = (
+                measure(s, folder) for s in (OURS, PANDAS)
+            )
         print(
             f"| {size:,} | {seconds:.1f} | {1e6 * seconds / size:.1f} | {peak:.2f} "
             f"| {seconds / their_seconds:.1f} | {peak / their_peak:.1f} |",

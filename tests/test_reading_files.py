@@ -139,6 +139,41 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(write, name, place,
         assert name in str(error)
 
 
+KEYS = [
+    "text",
+    "ratings",
+    "rating",
+    "annotations",
+    "annotators",
+    "data",
+    "columns",
+    "result",
+    "value",
+    "train",
+    "counts",
+    "soft_label",
+    "id",
+    "1",
+    "",
+]
+ANY_JSON = st.recursive(
+    st.sampled_from([None, True, 1, 2, 2.5, "a b", "", "1,2", "[1]", "{}"]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=5)
+    ),
+    max_leaves=15,
+)
+
+
+@settings(FUZZ, max_examples=200)
+@given(ANY_JSON)
+def test_any_json_is_read_or_refused_but_never_crashes(write, value):
+    try:
+        assert counts(write(json.dumps(value), "r.json"))
+    except InputError as error:
+        assert "r.json" in str(error)
+
+
 def test_a_json_array_is_streamed_across_buffers(write):
     records = [{"text": f"{'long ' * 2000}{row}", "ratings": [1, 2]} for row in range(400)]
     assert list(counts(write(records, "r.json")).values()) == [[1, 1]] * 400

@@ -58,6 +58,7 @@ def test_scales(answers, flags, scale, counts, rated, inspect):
         ([1, 2, "unsure"], [], ["line 4", '"unsure"', "--missing"]),
         (["low", "high", "mid"], [], ['"low"', '"high"', "--scale", "--nominal"]),
         (["joke", "joke; insult"], ["--nominal"], ["line 3", "several answers"]),
+        (["joke|rude", "rude|joke"], ["--nominal"], ["line 2", "several answers"]),
         ([3, 3], [], ["every rating is 3", "--scale"]),
         (["", "NaN"], ["--rating", "rating"], ["no rating"]),
         (range(100), [], ["id", "--rating"]),

@@ -115,10 +115,11 @@ SHAPES = {
         [],
     ),
     "long, numbered words": (long("text,rater,answer", "{t},{w},{l} - quite so"), []),
-    "long, in German": (long("Satz;Person;Bewertung", "{t};{w};{l}"), []),
+    "long, in German": (long("Satz;Person;Note", "{t};{w};{l}"), []),
     "wide": (per_item("text,rater_1,rater_2,rater_3,rater_4", "1,1,2,", "3,3,2,"), []),
     "wide, beside a verdict": (per_item("text,label,Ann A,Ann B,Ann C", "1,1,1,2", "3,3,3,2"), []),
     "wide, numbered ratings": (per_item("text,rating1,rating2,rating3", "1,1,2", "3,3,2"), []),
+    "wide, initials": (per_item("text,r1,r2,r3", "1,1,2", "3,3,2"), []),
     "wide, by name": (per_item("text,Ana,Bo,Cy", "1,1,2", "3,3,2"), ["--shape", "wide"]),
     "wide, by pattern": (per_item("text,x_a,x_b,x_c,y", "1,1,2,3", "3,3,2,3"), ["--rating", "x_*"]),
     "wide, words": (per_item("text,coder1,coder2,coder3", "Low,low,mid", "high,HIGH,mid"), WORDS),
@@ -297,6 +298,21 @@ UNCLEAR = {
         [],
         ['"premise"', '"hypothesis"', "--text"],
     ),
+    "a second question": (
+        "text,rater,aspect,rating\nx y,a,rude,1\nx y,a,funny,2\nx y,b,rude,1\nx y,b,funny,3\n",
+        [],
+        ['"aspect"', "--where", "--text"],
+    ),
+    "named levels or people": (
+        per_item("text,no,yes", "2,1", "0,4"),
+        ["--rating", "no|yes"],
+        ["--shape"],
+    ),
+    "counts with no zero": (
+        per_item("text,rude.1,rude.2", "9,1", "5,4"),
+        ["--rating", "rude.*"],
+        ["--shape"],
+    ),
     "two annotators": (long("text,rater,reviewer,rating", "{t},{w},r{i},{l}"), [], ["--annotator"]),
     "a misspelt column": (
         SHAPES["long"][0],
@@ -340,6 +356,11 @@ def test_detection_stops_where_it_is_not_clear(name, write, refusal):
     assert all(word in message for word in words), message
 
 
+def test_a_survey_names_what_it_leaves_aside_and_warns_of_headers_that_are_codes(write, cli):
+    printed = cli("inspect", write("ResponseId,age,Q1,Q2\nR1,30,1,2\nR2,41,2,2\n")).out
+    assert 'not items: "age"' in printed and "look like ids" in printed
+
+
 def test_what_was_decided_is_always_printed(write, cli):
     path = write("My study\n" + SHAPES["long, in German"][0].replace("kind", "schöne"))
     for printed in (cli("inspect", path).out, cli("inspect", path, "--json").err):
@@ -348,7 +369,7 @@ def test_what_was_decided_is_always_printed(write, cli):
             "semicolons",
             "line 2",
             "one row per rating",
-            'rating "Bewertung"',
+            'rating "Note"',
             "1, 2, 3 (inferred)",
         ):
             assert decision in printed

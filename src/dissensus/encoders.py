@@ -101,6 +101,10 @@ class TextEncoder:
                 network = load(offline=True)
         except (OSError, ValueError) as error:
             raise _unavailable(self.model, error) from None
+        if not callable(network.tokenizer):
+            raise _unavailable(self.model, ValueError("it is not a transformer"))
+        if network.tokenizer.pad_token is None:  # as in GPT-2; padding is masked, so any will do
+            network.tokenizer.pad_token = network.tokenizer.eos_token
         if self.max_tokens:
             network.max_seq_length = min(self.max_tokens, network.max_seq_length)
         return network

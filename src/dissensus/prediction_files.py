@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dissensus import escape
+from dissensus import escape, limits
 from dissensus.errors import InputError, listing, quoted
 from dissensus.items import Fields, Items
 from dissensus.prediction_columns import LEVEL_PREFIX, POSITIVE, SEEN
@@ -33,6 +33,7 @@ class Matched:
     seen: dict[int, str]
     unmatched: list[int]  # places in the file
     averaged: int
+    other_cut: bool  # its own probability of positive is not the sum over our positive levels
 
 
 def open_predictions(path: Path) -> Table:
@@ -47,13 +48,16 @@ def level_columns(table: Table) -> dict[int, str]:
     }
 
 
-def wider_scale(tables: list[Table], inferred: tuple[Level, ...]) -> list[Level] | None:
-    """The predictions' own scale, if it is the ratings' with numbers that nobody chose added."""
+def own_scale(tables: list[Table], inferred: tuple[Level, ...]) -> list[Level] | None:
+    """The predictions' scale, if it holds all the rated numbers and differs from their inferred one.
+
+    It may add levels that nobody chose. Only `predict` is known to write columns in its order.
+    """
     for table in tables:
         numbers = [n for name in level_columns(table).values() if (n := number(name)) is not None]
-        if set(inferred) < set(numbers):
-            rising = numbers == sorted(numbers) or numbers == sorted(numbers, reverse=True)
-            return [*(numbers if rising else sorted(numbers))]
+        levels: list[Level] = [*(numbers if table.matches(SEEN) else sorted(numbers))]
+        if set(inferred) <= set(levels) and len(set(levels)) == len(levels) <= limits.LEVELS:
+            return levels if tuple(levels) != inferred else None
     return None
 
 
@@ -63,7 +67,8 @@ def match(
     columns, binary = _probability_columns(table, items, cut, probability)
     matched_by, key, index = _matching(table, items, reading, set(columns))
     seen_column = table.matches(SEEN)
-    found, seen, unmatched = defaultdict(list), {}, []
+    own_positive = table.matches(POSITIVE) if cut and not binary else []
+    found, seen, unmatched, other_cut = defaultdict(list), {}, [], False
     for place, cells in table.rows():
         q = _probabilities(table, place, cells, columns, binary)
         typed = key(cells)
@@ -74,6 +79,8 @@ def match(
         if q is None or not rows:
             unmatched.append(place)
             continue
+        for column in own_positive:
+            other_cut |= abs((number(cells[column]) or 0) - q[cut:].sum()) > 0.03
         for row in rows:
             found[row].append(q)
             seen[row] = fold(cells[seen_column[0]]) if seen_column else ""
@@ -86,7 +93,17 @@ def match(
         not np.allclose(each, each[0], atol=1e-5) for each in found.values() if len(each) > 1
     )
     means = {row: np.mean(each, axis=0) for row, each in found.items()}
-    return Matched(table.name, table.unit, matched_by, binary, means, seen, unmatched, averaged)
+    return Matched(
+        table.name,
+        table.unit,
+        matched_by,
+        binary,
+        means,
+        seen,
+        unmatched,
+        averaged,
+        bool(other_cut),
+    )
 
 
 def _probability_columns(

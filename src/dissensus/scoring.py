@@ -85,6 +85,11 @@ def _warnings(file: Matched, rows: list[int]) -> list[str]:
             f"{file.name}: {counted(file.averaged, 'item')} had rows with different predictions, "
             "which were averaged."
         )
+    if file.other_cut:
+        lines.append(
+            f"{file.name}: its model counts other levels as positive than these figures do. Pass "
+            "the --positive-from that it was trained with."
+        )
     for side, use in (("train", "trained on"), ("validation", "selected and calibrated on")):
         if seen := sum(file.seen.get(row) == side for row in rows):
             lines.append(

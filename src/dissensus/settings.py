@@ -73,7 +73,7 @@ Texts = Annotated[list[Text], BeforeValidator(_as_list)]
 LevelName = Annotated[Level, BeforeValidator(_as_level)]
 Name = Annotated[Text, AfterValidator(_safe_name)]
 Condition = Annotated[str, AfterValidator(_known_condition)]
-Count = Annotated[int, Field(ge=1, strict=True)]
+Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -177,7 +177,7 @@ class Reading(Strict):
     def _free_names(cls, names: list[str]) -> list[str]:
         if taken := {"item_id", "annotator", "level"} & set(names):
             raise ValueError(f"the ratings table has its own {listing(sorted(taken))} already.")
-        return names
+        return list(dict.fromkeys(names))
 
 
 class Dataset(Reading):
@@ -231,7 +231,7 @@ class Study(Strict):
     models: Annotated[list[Model], Field(min_length=1)]
     conditions: Annotated[list[Condition], Field(min_length=1)]
     seeds: Count
-    split_seed: Annotated[int, Field(strict=True)]
+    split_seed: int
     resplit: bool
     temperatures: Annotated[list[Positive], Field(min_length=1)]
     bootstrap_draws: Annotated[int, Field(ge=100, le=100_000)]

@@ -1,5 +1,6 @@
 """The facts about a dataset that `inspect` prints and the report shows."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from dissensus.labels import most_frequent, sides
 from dissensus.scale import Level
 
 DISPUTED_ITEMS = 5
+_CODE = re.compile(r"[A-Za-z]*[_-]?\d[\d_.-]*")  # Q1, item_12
 
 
 def summarise(ratings: Ratings, positive_from: Level | None) -> dict[str, Any]:
@@ -32,6 +34,11 @@ def summarise(ratings: Ratings, positive_from: Level | None) -> dict[str, Any]:
         warnings.append(
             "Every item has one rating, so there is no disagreement to measure, and soft and hard "
             "labels are the same."
+        )
+    if items.field_names and all(_CODE.fullmatch(items.text(row)) for row in range(len(items))):
+        warnings.append(
+            "The texts look like ids, which tell a model nothing. Name the texts' column with "
+            "--text, or their file with --texts."
         )
     if np.count_nonzero(per_level) == 1:
         warnings.append("Every rating is the same level, so there is nothing to learn.")

@@ -20,12 +20,10 @@ def main(args: Namespace) -> int:
     ]
     ratings = sources.read(dataset, mirror)
     if not dataset.scale and (
-        wider := prediction_files.wider_scale(tables, ratings.items.scale.levels)
+        levels := prediction_files.own_scale(tables, ratings.items.scale.levels)
     ):
-        ratings = sources.read(dataset.model_copy(update={"scale": wider}), mirror)
-        ratings.account.decisions.append(
-            "the scale is the predictions', as nobody chose some levels"
-        )
+        ratings = sources.read(dataset.model_copy(update={"scale": levels}), mirror)
+        ratings.account.decisions.append("the scale is taken from the predictions' columns")
     items = ratings.items
     cut = items.scale.cut(dataset.positive_from)
     files = [

@@ -45,6 +45,8 @@ class Layout:
         return [c for c, name in enumerate(table.columns) if name and c not in used]
 
     def describe(self, table: Table) -> list[str]:
+        if table.shape == "melted":
+            return []  # a survey has said what its columns are
         roles = [f"{role} {listing(table.titles(at))}" for role, at in self.roles.items() if at]
         lines = [f"shape: {SHAPES[self.shape]}", f"columns: {'; '.join(roles)}"]
         unused = table.titles(self.unused(table))
@@ -96,7 +98,10 @@ def detect(sample: Sample, reading: Reading) -> Layout:
     if shape != "list" and found["annotator"] and not reading.annotator and not table.roles:
         plural = names.key(table.columns[found["annotator"][0]]).endswith("s")
         found["annotator"] = [] if plural or shape == "wide" else found["annotator"]
-    return Layout(shape=shape, rating=rating, **found)
+    layout = Layout(shape=shape, rating=rating, **found)
+    if shape == "long" and layout.annotator and not (reading.text or reading.item):
+        _refuse_false_repeats(sample, layout)
+    return layout
 
 
 def find_text(sample: Sample, taken: set[int]) -> list[int]:
@@ -195,3 +200,29 @@ def _refuse_headerless(sample: Sample, reading: Reading) -> None:
                 "and not like a header. Add a header, or name the columns with --columns; if it "
                 "is the header, name the text's column with --text."
             )
+
+
+def _refuse_false_repeats(sample: Sample, layout: Layout) -> None:
+    """Rows that look like one annotator's repeats may answer another question or context."""
+    who_and_what = [*layout.annotator, *layout.item, *layout.text]
+
+    def distinct(*more: int) -> int:
+        return len(set(sample.keys([*who_and_what, *more])))
+
+    once = distinct()
+    repeats = len(sample.rows) - once
+    if repeats < len(sample.rows) / 10 or distinct(*layout.rating) - once < repeats / 4:
+        return
+    telling = [
+        c.name
+        for c in map(sample.column, layout.unused(sample.table))
+        if not (c.numeric or names.is_about(c.name) or names.key(c.name) in names.ASIDE)
+        and distinct(c.index) - once > 0.9 * repeats
+    ]
+    if telling:
+        raise InputError(
+            f"{sample.table.name}: annotators rate one text several times, in rows that differ in "
+            f"{listing(telling)}. If that is part of what they rated, repeat --text for each "
+            "field. If it is the question, choose one with --where COLUMN=VALUE. If these are "
+            "true repeats, confirm the text's column with --text."
+        )

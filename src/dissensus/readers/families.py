@@ -10,6 +10,8 @@ from dissensus.readers.columns import Column, Sample
 from dissensus.scale import canonical, number
 from dissensus.settings import Reading
 
+_INITIAL = re.compile(r"[arwj][_ ]?\d+", re.IGNORECASE)  # annotator, rater, worker or judge
+
 
 def suffixes(titles: list[str], reading: Reading) -> list[str]:
     """The level that each column is named for: `rude.-1` is -1."""
@@ -53,10 +55,7 @@ def by_stem(free: list[Column], shape: str | None, by_row: bool) -> list[list[Co
         if _one_hot(family) or _called(family, names.COUNT):
             return not (by_row and _called(family, names.ANNOTATOR))  # those describe the person
         numbered = any(map(str.isdigit, family[0].name))
-        letters = "".join(names.words(family[0].name))
-        known = numbered and (
-            _called(family, names.RATING) or (len(letters) < 2 and letters != "q")
-        )
+        known = (numbered and _called(family, names.RATING)) or _INITIAL.fullmatch(family[0].name)
         answers = 2 * sum(c.like_ratings or c.numeric for c in used) >= len(used)
         evident = shape or _called(family, names.ANNOTATOR) or known or _steady(family)
         return bool(answers and evident) and not by_row
@@ -105,7 +104,7 @@ def _steady(family: list[Column]) -> bool:
 
 def shape_of(sample: Sample, reading: Reading, chosen: list[Column], by_row: bool) -> str:
     titles = [column.name for column in chosen]
-    if _called(chosen, names.ANNOTATOR):
+    if _called(chosen, names.ANNOTATOR) or all(map(_INITIAL.fullmatch, titles)):
         return "wide"
     if _called(chosen, names.COUNT):
         return "counts"
@@ -122,10 +121,11 @@ def shape_of(sample: Sample, reading: Reading, chosen: list[Column], by_row: boo
         return "wide"
     if _steady(chosen) or (reading.scale and not values <= scale):
         return "counts"
-    numbered = all(number(tail) is not None for tail in tails)
-    if numbered and tails != titles and (0 not in values or values <= {0, 1}):
+    # Counts nearly always hold zeros. Among 0s and 1s that do not add up to 1, they are ratings.
+    if _called(chosen, names.RATING) and (0 not in values or values <= {0, 1}):
         return "wide"
-    if not numbered and not reading.nominal:
+    by_name = all(number(tail) is None for tail in tails) and not reading.nominal
+    if by_name and not any(cells.tally(v) == 0 for column in chosen for v in set(column.cells)):
         return "wide"
     raise InputError(
         f"{sample.table.name}: the columns {listing(titles)} could each be one annotator or count "

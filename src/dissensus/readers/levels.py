@@ -124,17 +124,21 @@ def _meaning(reading: Reading, given: Scale | None) -> Callable[[str], Level]:
 
 def _refuse_several(counts: Counter[Level], given: Scale | None, fault: Fault) -> None:
     singles = set(map(canonical, given.levels)) if given else set(counts)
-    for value in counts:
-        if isinstance(value, str) and not (given and value in singles):
-            parts = [canonical(part) for part in cells.answers(value)]
-            known = sum(part in singles for part in parts)
-            if len(parts) > 1 and (known or cells.structure(value)):
-                raise fault(
-                    value,
-                    "holds several answers in one cell. Give each its own row, or leave such "
-                    "cells out with --missing; if it is one class, list it in --scale. If every "
-                    "cell lists an item's ratings, pass --shape list.",
-                )
+    split = {
+        value: set(map(canonical, cells.answers(value)))
+        for value in counts
+        if isinstance(value, str) and not (given and value in singles)
+    }
+    uses = Counter(part for parts in split.values() for part in parts)
+    for value, parts in split.items():
+        recurring = all(uses[part] > 1 for part in parts)
+        if len(parts) > 1 and (parts & singles or recurring or cells.structure(value)):
+            raise fault(
+                value,
+                "holds several answers in one cell. Give each its own row, or leave such "
+                "cells out with --missing; if it is one class, list it in --scale. If every "
+                "cell lists an item's ratings, pass --shape list.",
+            )
 
 
 def _infer(

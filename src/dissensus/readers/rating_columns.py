@@ -118,10 +118,10 @@ def _only(sample: Sample, rivals: list[Column], advice: str = "") -> list[Column
 def _could_be_rating(
     column: Column, subject: Sequence[object], annotator: list[int], sample: Sample
 ) -> bool:
+    if column.numeric or column.reading.scale:
+        return column.like_ratings
     if not column.like_ratings or names.key(column.name) in names.ASIDE:
         return False
-    if column.numeric or column.reading.scale:
-        return True
     # Words that describe the item (its topic) or the annotator (their country) are no answers.
     about_someone = bool(annotator) and column.fixed_by(sample.keys(annotator))
     return len(column.values) > 1 and not column.fixed_by(subject) and not about_someone

@@ -43,9 +43,9 @@ def json_records(file: TextFile) -> tuple[Records, str]:
 def _unwrap(whole: Record) -> list[Record]:
     """The records within a file that is one object."""
     parts = list(whole.values())
-    nested = [v for v in parts if isinstance(v, list) and v and isinstance(v[0], dict)]
+    nested = [v for v in parts if v and _all_of(dict, v)]
     has_text = any(names.is_text(key) for key in whole)
-    if {"columns", "data"} <= whole.keys() and isinstance(whole["columns"], list):  # pandas
+    if _all_of(str, whole.get("columns")) and _all_of(list, whole.get("data")):  # pandas' "split"
         return [dict(zip(whole["columns"], row, strict=False)) for row in whole["data"]]
     if parts and all(isinstance(part, dict) for part in parts):
         if has_text and all(part.keys() == parts[0].keys() for part in parts):  # pandas' default
@@ -54,12 +54,16 @@ def _unwrap(whole: Record) -> list[Record]:
     if nested and len(nested) == len(parts) and all(map(names.side, whole)):
         return [{"split": key, **row} for key, rows in whole.items() for row in rows]
     if len(nested) == 1 and not has_text and not isinstance(whole.get("data"), dict):
-        return [row if isinstance(row, dict) else {"text": row} for row in nested[0]]
+        return list(nested[0])
     if parts and all(isinstance(part, list) for part in parts):
         if has_text and len(set(map(len, parts))) == 1:  # a list per column
             return [dict(zip(whole, row, strict=True)) for row in zip(*parts, strict=True)]
         return [{"text": key, "ratings": part} for key, part in whole.items()]
     return [whole]
+
+
+def _all_of(kind: type, value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(each, kind) for each in value)
 
 
 def cell(value: Any) -> str:
@@ -129,7 +133,8 @@ def rating_table(name: str, records: Records, unit: str, rating: list[str]) -> T
     table = to_table(name, exploded, unit)
     inner = [c for c, column in enumerate(table.columns) if column.startswith(f"{nested}.")]
     outer = [c for c in range(len(table.columns)) if c not in inner]
-    table.candidates = {"rating": inner, "annotator": inner, "text": outer, "item": outer}
+    people = [c for c in inner if names.is_annotator(table.columns[c])] or inner + outer
+    table.candidates = {"rating": inner, "annotator": people, "text": outer, "item": outer}
     table.note(f"each entry of {quoted(nested)} is one rating")
     return table
 

@@ -61,10 +61,11 @@ def melt_if_survey(table: Table, reading: Reading, *, joined: bool) -> Table:
     melted = Table(table.name, columns, rows, table.unit, table.notes, "melted")
     melted.roles = {"item" if joined else "text": [0], "rating": [1], "annotator": [2]}
     melted.discard = lambda cells: cells[3] or None
-    melted.note(
-        f"one row per participant; each of {len(items)} columns is an item ({listing(titles, 2)}), "
-        "and each of their cells is read as a row"
-    )
+    person = listing(table.titles(who)) or f"each {table.unit}"
+    melted.note(f"one row per participant ({person}) and one column per item")
+    melted.note(f"{len(items)} item columns: {listing(titles, 3)}")
+    if others:
+        melted.note(f"not items: {listing(table.titles(others), 100)} (--rating overrides this)")
     return melted
 
 
