@@ -1,4 +1,3 @@
-import os
 import shlex
 import sys
 
@@ -12,8 +11,8 @@ try:
     STUDY = parse_study(config, ORIGIN)
     check_paths(STUDY, ORIGIN)
 except InputError as error:
-    print(error, file=sys.stderr, flush=True)
-    os._exit(2)  # Snakemake would wrap any exception, SystemExit too, in a report of its own
+    print(error, file=sys.stderr)
+    sys.exit(2)
 
 PLAN = Wiring(STUDY)
 # A shell call starts faster than `script:`, and a reinstall does not make its outputs stale.

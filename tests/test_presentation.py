@@ -20,32 +20,15 @@ def metrics(rows, dataset="mine"):
 
 def finding(means, p_holm, seeds=5):
     table = metrics([(name, "brier_binary", mean, 0.001) for name, mean in means.items()])
-    tests = pd.DataFrame(
-        [
-            (
-                "mine",
-                "sbert",
-                "mlp",
-                *SOFT.split("/"),
-                "mlp",
-                *name.split("/"),
-                "brier_binary",
-                means[SOFT] - means[name],
-                -0.03,
-                -0.01,
-                p,
-            )
-            for name, p in p_holm.items()
-        ],
-        columns=[
-            *evaluation.CONDITION,
-            *evaluation.BASELINE,
-            "metric",
-            "delta",
-            "low",
-            "high",
-            "p_holm",
-        ],
+    tests = metrics([(SOFT, "brier_binary", 0, 0)] * len(p_holm)).assign(
+        baseline_model="mlp",
+        baseline_label=[name.split("/")[0] for name in p_holm],
+        baseline_loss=[name.split("/")[1] for name in p_holm],
+        delta=[means[SOFT] - means[name] for name in p_holm],
+        low=-0.03,
+        high=-0.01,
+        p=[p / 2 for p in p_holm.values()],
+        p_holm=list(p_holm.values()),
     )
     return findings(layouts.named(table), layouts.named(tests), layouts.named(table[:0]), seeds)
 
@@ -55,6 +38,17 @@ def test_the_finding_names_the_best_the_margin_and_how_sure():
     assert SOFT in lines[0] and "best-calibrated" in lines[0] and "0.0600" in lines[0]
     assert all(words in lines[1] for words in ("25% below", HARD, "unlikely to be chance", "0.004"))
     assert all(words in lines[2] for words in ("1.6% below", SHARE, "too close to call"))
+    assert lines[0].endswith(f"Its lead over {SHARE} may be chance.")
+
+
+def test_a_difference_that_fails_only_the_holm_adjustment_is_called_unsure():
+    assert "not sure" in finding({HARD: 0.08, SOFT: 0.06}, {HARD: 0.08})[1]
+
+
+def test_cum_kl_is_reported_once_as_a_tie():
+    lines = finding({HARD: 0.08, "likert_soft/cum_kl": 0.06, SOFT: 0.06}, {HARD: 0.004})
+    assert SOFT in lines[0] and [line for line in lines if "cum_kl" in line] == lines[-1:]
+    assert "tie" in lines[-1]
 
 
 def test_the_finding_follows_the_tables_when_hard_labels_win():

@@ -242,6 +242,14 @@ def test_texts_are_joined_on_an_id(ratings, write, inspect):
     assert found["dropped"]["no text"] == 1
 
 
+def test_a_surveys_item_flag_names_the_id_in_the_texts_file(write, inspect):
+    texts = write("code,text\nQ1,kind words\nQ2,harsh words\n", "texts.csv")
+    found = inspect(
+        write("respondent,Q1,Q2\na,1,3\nb,1,3\nc,2,2\n"), "--texts", texts, "--item", "code"
+    )
+    assert sorted(found["disputed"], key=str) == DISPUTED
+
+
 def test_an_id_with_two_texts_in_the_texts_file_is_refused(write, refusal):
     texts = write("id,text\n1,one thing\n1,another thing\n", "texts.csv")
     assert "texts.csv, line 3" in refusal(

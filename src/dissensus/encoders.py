@@ -1,7 +1,8 @@
 """Frozen text encoders, from the Hugging Face hub or a folder."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -95,10 +96,7 @@ class TextEncoder:
             )
 
         try:
-            try:
-                network = load(offline=False)
-            except OSError:
-                network = load(offline=True)
+            network = load(offline=True) if self.local else self._from_hub(load)
         except (OSError, ValueError) as error:
             raise _unavailable(self.model, error) from None
         if not callable(network.tokenizer):
@@ -107,6 +105,24 @@ class TextEncoder:
             network.tokenizer.pad_token = network.tokenizer.eos_token
         if self.max_tokens:
             network.max_seq_length = min(self.max_tokens, network.max_seq_length)
+        return network
+
+    def _from_hub(self, load: Callable[..., Any]) -> Any:
+        """Load from the cache alone, once a load has shown that the cache holds every file.
+
+        With no network, the hub's client retries each optional file for minutes. But a partial
+        cache cannot be trusted: with modules.json missing, the pooling would silently change.
+        """
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        cached = Path(HF_HUB_CACHE, f"models--{self.model.replace('/', '--')}")
+        whole = cached / f".whole-{self.revision}"
+        if whole.exists():
+            with suppress(OSError):
+                return load(offline=True)
+        network = load(offline=False)
+        with suppress(OSError):  # the cache may be read-only
+            whole.touch()
         return network
 
 

@@ -112,7 +112,10 @@ def temperature(table: pd.DataFrame) -> Figure:
     for ax, metric in zip(axes, metrics, strict=True):
         for condition, line in table[table["metric"] == metric].groupby("condition", sort=False):
             style, sd = styles[str(condition)], line["sd"].fillna(0)
-            sns.lineplot(line, x="temperature", y="mean", ax=ax, **style)
+            # cum_kl lies exactly on cum_ce, so it goes beneath it, and wider.
+            beneath = {"linewidth": 3, "markersize": 7, "zorder": 1.9}
+            style = style | (beneath if line["loss"].iloc[0] == "cum_kl" else {})
+            sns.lineplot(line, x="temperature", y="mean", ax=ax, markeredgewidth=0, **style)
             ax.fill_between(
                 line["temperature"],
                 line["mean"] - sd,

@@ -9,40 +9,55 @@ from dissensus.layouts import calibration_metric, figure, interval
 from dissensus.metrics import METRICS
 from dissensus.significance import LEAST_SEEDS
 
-LEVEL = 0.05  # for the Holm-adjusted p
+LEVEL = 0.05
 
 
 def findings(
     metrics: pd.DataFrame, tests: pd.DataFrame, fitted: pd.DataFrame, seeds: int
 ) -> list[str]:
     """The headline, then one statement per comparison. The tables have been through `named`."""
+    names = set(metrics["condition"])
+    twins = {n for n in names if n.endswith("/cum_kl") and f"{n[:-2]}ce" in names}
+    metrics, tests, fitted = (t[~t["condition"].isin(twins)] for t in (metrics, tests, fitted))
     metric = calibration_metric(metrics)
-    ranked = list(
-        metrics[metrics["metric"] == metric].sort_values("mean", kind="stable").itertuples()
-    )
-    best, value = ranked[0], {row.condition: row.mean for row in ranked}
-    score = f"{METRICS[metric].title} score of {figure(best.mean, metric)} on the test items"
-    if len(ranked) == 1:
-        return [f"Only {best.condition} was trained, so nothing is compared. It has a {score}."]
-    verb = "gave the best-calibrated model" if seeds >= LEAST_SEEDS else "scored best"
-    lines = [f"Training on {_meaning(best)} {verb}, with a {score} (lower is better)."]
+    scores = metrics[metrics["metric"] == metric].sort_values("mean", kind="stable")
+    ranked = {row.condition: row for row in scores.itertuples()}
+    best = next(iter(ranked.values()))
 
-    tests = tests[tests["metric"] == metric]
-    if len(tests):
-        leader = next(row for row in ranked if row.condition in set(tests["condition"]))
-        against = tests[tests["condition"] == leader.condition].sort_values("delta")
-        for test in against.itertuples():
-            baseline = next(row for row in ranked if row.condition == test.baseline)
-            subject = "Its score" if leader is best else f"The score of {leader.condition}"
-            lines.append(
-                f"{subject} is {_gap(leader.mean, value[test.baseline])} that of "
-                f"{_meaning(baseline)}{_verdict(test)}"
-            )
-    if seeds < LEAST_SEEDS:
+    tests = tests[(tests["metric"] == metric) & ~tests["baseline"].isin(twins)]
+    leader = next((row for name, row in ranked.items() if name in set(tests["condition"])), best)
+    against = list(tests[tests["condition"] == leader.condition].sort_values("delta").itertuples())
+    lines = [_headline(best, against, seeds, alone=len(ranked) == 1)]
+    for test in against:
+        subject = "Its score" if leader is best else f"The score of {leader.condition}"
+        baseline = ranked[test.baseline]
+        lines.append(
+            f"{subject} is {_gap(leader.mean, baseline.mean)} that of {_meaning(baseline)}"
+            f"{_verdict(test)}"
+        )
+    if seeds < LEAST_SEEDS and len(ranked) > 1:
         lines.append(
             f"With fewer than {LEAST_SEEDS} seeds there is no verdict: a difference may be chance."
         )
-    return lines + _temperature(fitted) + _ties(metrics)
+    tie = "cum_ce and cum_kl are a tie: they differ by a constant, so they train the same model."
+    return lines + _temperature(fitted) + ([tie] if twins else [])
+
+
+def _headline(best: Any, tests: list[Any], seeds: int, *, alone: bool) -> str:
+    score = f"{METRICS[best.metric].title} score of {figure(best.mean, best.metric)}"
+    if alone:
+        return f"Only {best.condition} was trained, so nothing is compared. It has a {score}."
+    verb = "gave the best-calibrated model" if seeds >= LEAST_SEEDS else "scored best"
+    level = [
+        test.baseline if test.condition == best.condition else test.condition
+        for test in tests
+        if best.condition in (test.condition, test.baseline) and test.p > LEVEL
+    ]
+    doubt = f" Its lead over {' and '.join(level)} may be chance." if level else ""
+    return (
+        f"Training on {_meaning(best)} {verb}, with a {score} on the test items (lower is "
+        f"better).{doubt}"
+    )
 
 
 def _meaning(row: Any) -> str:
@@ -59,7 +74,12 @@ def _gap(ours: float, theirs: float) -> str:
 def _verdict(test: Any) -> str:
     if pd.isna(test.p_holm):
         return "."
-    verdict = "unlikely to be chance" if test.p_holm <= LEVEL else "too close to call"
+    if test.p_holm <= LEVEL:
+        verdict = "unlikely to be chance"
+    elif test.p <= LEVEL:
+        verdict = "likely real, but not sure once all the tests are counted"
+    else:
+        verdict = "too close to call"
     return f": {verdict} (95% interval {interval(test)}, Holm-adjusted p = {test.p_holm:.3f})."
 
 
@@ -78,13 +98,6 @@ def _temperature(fitted: pd.DataFrame) -> list[str]:
         f"Scaled by it, the hard label {'is still behind' if behind else 'is level or ahead'}: "
         f"Brier {figure(hard.mean, 'brier')} against {figure(soft.mean, 'brier')}."
     ]
-
-
-def _ties(metrics: pd.DataFrame) -> list[str]:
-    losses = metrics.groupby("label")["loss"].agg(set)
-    if not any({"cum_ce", "cum_kl"} <= each for each in losses):
-        return []
-    return ["cum_ce and cum_kl are a tie: they differ by a constant, so they train the same model."]
 
 
 def undefined(runs: pd.DataFrame) -> list[str]:

@@ -49,7 +49,7 @@ def level_columns(table: Table) -> dict[int, str]:
 
 
 def own_scale(tables: list[Table], inferred: tuple[Level, ...]) -> list[Level] | None:
-    """The predictions' scale, if it holds all the rated numbers and differs from their inferred one.
+    """The predictions' scale, if it holds all the rated numbers and is not the inferred one.
 
     It may add levels that nobody chose. Only `predict` is known to write columns in its order.
     """

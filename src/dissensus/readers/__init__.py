@@ -4,7 +4,7 @@
     survey, join                                             a table -> a simpler table
     detect (columns, rating_columns, families, names)        which column is what
     shapes, collect                                          rows -> one entry per answer
-    levels, pool                                             answers -> ratings of items
+    levels (inference), pool                                 answers -> ratings of items
 
 Nothing here imports pandas, so that `inspect` starts quickly, and rows are streamed, so that
 memory follows the number of items rather than the size of the file.

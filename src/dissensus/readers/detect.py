@@ -4,6 +4,7 @@ The user's keys come first, then what a known export says, then names and values
 readings are plausible, detection stops and names the flag that settles it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,13 +71,14 @@ def detect(sample: Sample, reading: Reading) -> Layout:
     def given(role: str) -> list[int]:
         value = getattr(reading, role)
         wanted = [value] if isinstance(value, str) else value or []
-        return [table.find(name, f"--{role}") for name in wanted] or table.roles.get(role, [])
+        if not wanted or (table.shape == "melted" and role in table.roles):  # melting used the keys
+            return table.roles.get(role, [])
+        if role == "rating":
+            return named_ratings(table, wanted)
+        return [table.find(name, f"--{role}") for name in wanted]
 
     found = {role: given(role) for role in ("text", "item", "annotator", "group", "split", "keep")}
-    # A survey's --rating and --shape were spent when it was melted.
-    rating = table.roles.get("rating", [])
-    if reading.rating and table.shape != "melted":
-        rating = named_ratings(table, reading.rating)
+    rating = given("rating")
 
     def taken() -> set[int]:
         roles = [found[role] for role in ("text", "item", "annotator", "split")]
@@ -125,15 +127,8 @@ def find_text(sample: Sample, taken: set[int]) -> list[int]:
     if len(rivals) == 1 and names.key(rivals[0].name) in names.ASIDE:
         # A "comment" may be what was rated, or what the annotator had to add.
         rivals += [c for c in others if c.wordy and not c.like_ratings and c not in rivals]
-    if not plain:
-        rivals = [c for c in rivals if len(c.values) > 1] or rivals
-        rivals = [c for c in rivals if len(c.values) > 12] or rivals
-    if len(rivals) > 1 and not plain:
-        rivals = [
-            c
-            for c in rivals
-            if names.key(c.name) not in ("answer", "response") or not _few_short(c)
-        ] or rivals
+    for keep in () if plain else _TEXT_TRAITS:
+        rivals = list(filter(keep, rivals)) or rivals
     if len(rivals) > 1:
         raise sample.unclear(
             "the text",
@@ -143,8 +138,17 @@ def find_text(sample: Sample, taken: set[int]) -> list[int]:
     return [c.index for c in rivals]
 
 
-def _few_short(column: Column) -> bool:
-    return column.like_ratings and not column.unique and max(map(len, column.values)) <= 25
+def _is_short_answer(column: Column) -> bool:
+    brief = column.like_ratings and not column.unique and max(map(len, column.values)) <= 25
+    return brief and names.key(column.name) in ("answer", "response")
+
+
+# Applied in turn, each narrows the candidates unless it would leave none.
+_TEXT_TRAITS: tuple[Callable[[Column], bool], ...] = (
+    lambda column: len(column.values) > 1,
+    lambda column: len(column.values) > 12,  # more than a scale's words
+    lambda column: not _is_short_answer(column),
+)
 
 
 def _is_list_of_numbers(value: str) -> bool:

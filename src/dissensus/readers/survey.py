@@ -19,17 +19,8 @@ _GRIDS = (re.compile(r"(.*?) ?\[(.+)\]", re.DOTALL), re.compile(r"(.+?) - (.+)",
 def melt_if_survey(table: Table, reading: Reading, *, joined: bool) -> Table:
     """A survey as one row per rating; any other table as it is."""
     shape = reading.shape or table.shape
-    has_text = any(
-        names.is_text(n)
-        and names.key(n) not in names.ASIDE
-        and len(names.words(n)) < 3
-        and not any(map(str.isdigit, n))
-        for n in table.columns
-    )
     told = ((reading.text or reading.item) and not joined) or table.roles or table.candidates
-    if shape != "survey" and (
-        shape or told or has_text or any(map(names.is_rating, table.columns))
-    ):
+    if shape != "survey" and (shape or told or any(map(_rules_out, table.columns))):
         return table
 
     sample = Sample(table, reading.model_copy(update={"where": {}, "unless": {}}))
@@ -67,6 +58,16 @@ def melt_if_survey(table: Table, reading: Reading, *, joined: bool) -> Table:
     if others:
         melted.note(f"not items: {listing(table.titles(others), 100)} (--rating overrides this)")
     return melted
+
+
+def _rules_out(name: str) -> bool:
+    """Whether a column is plainly the text or the rating, which a survey has no column for."""
+    plain = len(names.words(name)) < 3 and not any(map(str.isdigit, name))
+    return (
+        plain
+        and names.key(name) not in names.ASIDE
+        and (names.is_text(name) or names.is_rating(name))
+    )
 
 
 def _participant(sample: Sample, reading: Reading) -> list[int]:
