@@ -83,6 +83,7 @@ def _styles(table: pd.DataFrame) -> Styles:
             "color": _PALETTE[slot],
             "marker": _MARKERS[slot],
             "linestyle": "-" if LABELS[label].soft else "--",
+            "zorder": 2.1 if loss == "cum_kl" else 2.5,  # it lies exactly on cum_ce
         }
     return styles
 
@@ -112,9 +113,8 @@ def temperature(table: pd.DataFrame) -> Figure:
     for ax, metric in zip(axes, metrics, strict=True):
         for condition, line in table[table["metric"] == metric].groupby("condition", sort=False):
             style, sd = styles[str(condition)], line["sd"].fillna(0)
-            # cum_kl lies exactly on cum_ce, so it goes beneath it, and wider.
-            beneath = {"linewidth": 3, "markersize": 7, "zorder": 1.9}
-            style = style | (beneath if line["loss"].iloc[0] == "cum_kl" else {})
+            if line["loss"].iloc[0] == "cum_kl":  # wider, to show beneath cum_ce
+                style = style | {"linewidth": 3, "markersize": 7}
             sns.lineplot(line, x="temperature", y="mean", ax=ax, markeredgewidth=0, **style)
             ax.fill_between(
                 line["temperature"],
@@ -146,7 +146,7 @@ def reliability(table: pd.DataFrame) -> Figure:
     """Observed against predicted, in ten bins. A marker's area follows its bin's size."""
     kinds = [kind for kind in _RELIABILITY if kind in set(table["kind"])]
     styles = _styles(table)
-    figure, axes = _panels(len(kinds), 2.6 if len(kinds) == 3 else 3.2)
+    figure, axes = _panels(len(kinds), 2.3 if len(kinds) == 3 else 3.2)
     for ax, kind in zip(axes, kinds, strict=True):
         ax.plot([0, 1], [0, 1], color="0.5", linewidth=0.8)
         part = table[table["kind"] == kind]
@@ -162,7 +162,7 @@ def reliability(table: pd.DataFrame) -> Figure:
                 area,
                 color=style["color"],
                 marker=style["marker"],
-                zorder=3,
+                zorder=style["zorder"],
             )
         ax.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), aspect="equal")
         ax.set_xlabel(_RELIABILITY[kind][0], fontsize="small")
