@@ -56,8 +56,12 @@ def snakemake(out: Path, config: str, arguments: list[str], shown: set[str]) -> 
     ) as process:
         assert process.stdout
         # newline="" keeps a progress bar's carriage returns.
-        for line in io.TextIOWrapper(process.stdout, "utf-8", "replace", newline=""):
-            if not (_CHATTER.match(line) or line.rstrip("\n") in shown or fault.exists()):
+        lines = io.TextIOWrapper(process.stdout, "utf-8", "replace", newline="")
+        for line in lines:
+            if fault.exists():  # its message says it better than Snakemake's account of the job
+                print("A job failed; stopping once the running ones are done.", flush=True)
+                lines.read()
+            elif not (_CHATTER.match(line) or line.rstrip("\n") in shown):
                 print(line, end="", flush=True)
     if process.returncode and fault.exists():
         raise InputError(fault.read_text(encoding="utf-8"))
