@@ -174,7 +174,7 @@ def reliability(table: pd.DataFrame) -> Figure:
 def comparison(intervals: pd.DataFrame, tests: pd.DataFrame) -> Figure:
     """Above, each condition's 95% interval. Below, those of the paired differences."""
     styles = _styles(intervals)
-    second = [name for name in ("f1", "accuracy") if name in set(intervals["metric"])]
+    second = [name for name in ("f1", "accuracy") if name in set(intervals.dropna()["metric"])]
     metrics = [calibration_metric(intervals), *second[:1]]
     means = intervals.assign(row=intervals["condition"], value=intervals["mean"])
     parts = [(means, "")]
@@ -198,6 +198,7 @@ def comparison(intervals: pd.DataFrame, tests: pd.DataFrame) -> Figure:
             ax.set_yticks(range(len(names)), names, fontsize="small")
             ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=prefix + heading(metric))
             ax.xaxis.set_major_locator(MaxNLocator(3))
+            ax.ticklabel_format(axis="x", style="plain", useOffset=False)
     return figure
 
 

@@ -51,13 +51,17 @@ def _headline(best: Any, tests: list[Any], seeds: int, *, alone: bool) -> str:
     level = [
         test.baseline if test.condition == best.condition else test.condition
         for test in tests
-        if best.condition in (test.condition, test.baseline) and test.p > LEVEL
+        if best.condition in (test.condition, test.baseline) and test.p_holm > LEVEL
     ]
-    doubt = f" Its lead over {' and '.join(level)} may be chance." if level else ""
+    doubt = f" Its lead over {_in_words(level)} may be chance." if level else ""
     return (
         f"Training on {_meaning(best)} {verb}, with a {score} on the test items (lower is "
         f"better).{doubt}"
     )
+
+
+def _in_words(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _meaning(row: Any) -> str:

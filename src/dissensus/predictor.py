@@ -114,7 +114,10 @@ class Predictor:
             self._evidence["score"], self._evidence["positive"], precision=precision, recall=recall
         )
         if not chosen.met:
-            raise InputError(f"The best threshold on offer is {chosen}. Ask for less.")
+            raise InputError(
+                f"The flag cannot be set as asked: its threshold would be {chosen}. Ask for less, "
+                "or train on more positive items."
+            )
         return chosen
 
     def _as_items(self, texts: Any) -> list[Fields]:

@@ -68,10 +68,14 @@ def _cautions(model: dict[str, Any]) -> list[str]:
             "The recommended model is no better than giving every text the same distribution. "
             "It needs more items, or an encoder that suits their language."
         )
-    if model["threshold"] and not model["threshold"]["met"]:
+    threshold = model["threshold"]
+    if threshold and (threshold["precision"] is None or not model["test_flag"]["positive"]):
         cautions.append(
-            f"No threshold gave the flag {model['threshold']['aim']} on validation items."
+            "The validation or the test items hold no positive one, so neither the flag nor the "
+            "finding can be trusted. Add positive items, or lower --positive-from."
         )
+    elif threshold and not threshold["met"]:
+        cautions.append(f"No threshold gave the flag {threshold['aim']} on validation items.")
     return cautions
 
 
