@@ -62,7 +62,8 @@ def test_row_order_changes_nothing(tmp_path):
     np.testing.assert_array_equal(first.counts, second.counts)
 
 
-def test_ratings_and_items_are_stored_with_the_contracts_columns(write, tmp_path):
+def test_ratings_and_items_are_stored_with_the_contracts_columns(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "_CHUNK", 1)
     path = write(
         "id,q,a,worker,age,rating\n7,Why?,So.,w1,30,no\n7,Why?,So.,,41,yes\n8,How?,,w1,30,yes\n"
     )

@@ -1,6 +1,10 @@
 """The stored form of ratings, items and predictions. docs/outputs.md lists the columns."""
 
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,67 +17,69 @@ from dissensus.items import Account, Coded, Items, Ratings, count_levels
 from dissensus.scale import Scale
 
 _KEY = b"dissensus"
-_CHUNK = 500_000  # ratings spelled out at a time, to bound memory
+_CHUNK = 100_000  # rows converted at a time, so that the texts are never in memory twice
 _STRINGS = pa.list_(pa.string())
 
 
 def write_items(path: Path, items: Items, *, with_counts: bool = True) -> None:
-    columns = {"item_id": pa.array(items.ids, pa.string())}
-    if items.field_names:
-        columns["text"] = pa.array(map(items.text, range(len(items))), pa.string())
-    if len(items.field_names) > 1:
-        columns["fields"] = pa.array(items.fields, _STRINGS)
-    if with_counts:
-        columns["counts"] = _rows(items.counts)
-    columns["group"] = pa.array(items.groups, pa.string())
-    columns["split"] = pa.array(items.split, pa.string())
-    columns["source_ids"] = pa.array(items.source_ids, _STRINGS)
+    def part(rows: slice) -> pa.Table:
+        columns = {"item_id": pa.array(items.ids[rows], pa.string())}
+        if items.field_names:
+            columns["text"] = pa.array(map(items.text, range(len(items))[rows]), pa.string())
+        if len(items.field_names) > 1:
+            columns["fields"] = pa.array(items.fields[rows], _STRINGS)
+        if with_counts:
+            columns["counts"] = _rows(items.counts[rows])
+        columns["group"] = pa.array(items.groups[rows], pa.string())
+        columns["split"] = pa.array(items.split[rows], pa.string())
+        columns["source_ids"] = pa.array(items.source_ids[rows], _STRINGS)
+        return pa.table(columns)
+
     record = {**_scale(items.scale), "fields": items.field_names, "own_split": items.own_split}
-    _write(path, pa.table(columns), record)
+    _write(path, map(part, _chunks(len(items))), record)
 
 
 def read_items(path: Path) -> Items:
-    table, record = _read(path)
-    names = table.column_names
-    if "fields" in names:
-        fields = [tuple(each) for each in table["fields"].to_pylist()]
-    elif "text" in names:
-        fields = [(text,) for text in table["text"].to_pylist()]
-    else:
-        fields = [()] * len(table)
-    return Items(
-        scale=Scale(tuple(record["scale"]), record["ordered"]),
-        field_names=record["fields"],
-        ids=table["item_id"].to_pylist(),
-        fields=fields,
-        source_ids=[tuple(each) for each in table["source_ids"].to_pylist()],
-        groups=table["group"].to_pylist(),
-        split=table["split"].to_pylist(),
-        counts=_matrix(table["counts"]) if "counts" in names else np.zeros((len(table), 0), int),
-        own_split=record["own_split"],
-    )
+    with _opened(path) as (file, record):
+        scale = Scale(tuple(record["scale"]), record["ordered"])
+        items = Items(scale, record["fields"], [], [], [], [], [], np.zeros(0), record["own_split"])
+        counts = []
+        for batch in file.iter_batches(_CHUNK):
+            items.ids += batch["item_id"].to_pylist()
+            if "fields" in batch.column_names:
+                items.fields += map(tuple, batch["fields"].to_pylist())
+            elif "text" in batch.column_names:
+                items.fields += zip(batch["text"].to_pylist())
+            else:
+                items.fields += [()] * len(batch)
+            items.source_ids += map(tuple, batch["source_ids"].to_pylist())
+            items.groups += batch["group"].to_pylist()
+            items.split += map(sys.intern, batch["split"].to_pylist())
+            if "counts" in batch.column_names:
+                counts.append(_matrix(batch["counts"]))
+    if counts:
+        items.counts = np.concatenate(counts)
+    return items
 
 
 def write_ratings(path: Path, ratings: Ratings) -> None:
     coded = {"item_id": Coded(ratings.item, ratings.items.ids)}
     if ratings.annotator.names:
         coded["annotator"] = ratings.annotator
-    columns = {name: _dictionary(column) for name, column in coded.items()}
-    columns["level"] = pa.array(ratings.level, pa.int32())
-    columns |= {name: _dictionary(column) for name, column in ratings.attributes.items()}
-    table = pa.table(columns)
-    schema = pa.schema(
-        [(name, pa.int32() if name == "level" else pa.string()) for name in columns],
-        {_KEY: storage.versioned({**_scale(ratings.items.scale), **asdict(ratings.account)})},
-    )
-    with storage.atomic(path) as temporary, pq.ParquetWriter(temporary, schema) as writer:
-        for start in range(0, len(table), _CHUNK):
-            writer.write_table(table.slice(start, _CHUNK).cast(schema))
+
+    def part(rows: slice) -> pa.Table:
+        columns = {name: _spelled(column, rows) for name, column in coded.items()}
+        columns["level"] = pa.array(ratings.level[rows], pa.int32())
+        return pa.table(columns | {n: _spelled(c, rows) for n, c in ratings.attributes.items()})
+
+    record = {**_scale(ratings.items.scale), **asdict(ratings.account)}
+    _write(path, map(part, _chunks(len(ratings.level))), record)
 
 
 def read_ratings(path: Path, items: Items) -> Ratings:
     """The stored ratings of `items`, whose counts are filled in from them."""
-    table, record = _read(path, coded=True)
+    with _opened(path, coded=True) as (file, record):
+        table = file.read()
     coded = {name: _coded(table[name]) for name in table.column_names if name != "level"}
     rows = {item_id: row for row, item_id in enumerate(items.ids)}
     ids = coded.pop("item_id")
@@ -86,12 +92,14 @@ def read_ratings(path: Path, items: Items) -> Ratings:
 
 
 def write_predictions(path: Path, ids: list[str], sides: list[str], logits: np.ndarray) -> None:
-    _write(path, pa.table({"item_id": ids, "split": sides, "logits": _rows(logits)}), {})
+    _write(path, [pa.table({"item_id": ids, "split": sides, "logits": _rows(logits)})], {})
 
 
 def read_predictions(path: Path) -> tuple[list[str], list[str], np.ndarray]:
-    table, _ = _read(path)
-    return table["item_id"].to_pylist(), table["split"].to_pylist(), _matrix(table["logits"])
+    with _opened(path) as (file, _):
+        table = file.read()
+    logits = _matrix(table["logits"].combine_chunks())
+    return table["item_id"].to_pylist(), table["split"].to_pylist(), logits
 
 
 def _scale(scale: Scale) -> dict[str, Any]:
@@ -103,13 +111,13 @@ def _rows(matrix: np.ndarray) -> pa.Array:
     return pa.ListArray.from_arrays(offsets, matrix.ravel())
 
 
-def _matrix(column: pa.ChunkedArray) -> np.ndarray:
-    return column.combine_chunks().flatten().to_numpy().reshape(len(column), -1)
+def _matrix(column: pa.Array) -> np.ndarray:
+    return column.flatten().to_numpy().reshape(len(column), -1)
 
 
-def _dictionary(column: Coded) -> pa.Array:
-    codes = pa.array(column.codes, pa.int32(), mask=column.codes < 0)
-    return pa.DictionaryArray.from_arrays(codes, pa.array(column.names, pa.string()))
+def _spelled(column: Coded, rows: slice) -> pa.Array:
+    names = [column.names[code] if code >= 0 else None for code in column.codes[rows].tolist()]
+    return pa.array(names, pa.string())
 
 
 def _coded(column: pa.ChunkedArray) -> Coded:
@@ -117,15 +125,25 @@ def _coded(column: pa.ChunkedArray) -> Coded:
     return Coded(whole.indices.fill_null(-1).to_numpy(), whole.dictionary.to_pylist())
 
 
-def _write(path: Path, table: pa.Table, record: dict[str, Any]) -> None:
-    with storage.atomic(path) as temporary:
-        pq.write_table(table.replace_schema_metadata({_KEY: storage.versioned(record)}), temporary)
+def _chunks(rows: int) -> Iterator[slice]:
+    return (slice(start, start + _CHUNK) for start in range(0, rows, _CHUNK))
 
 
-def _read(path: Path, *, coded: bool = False) -> tuple[pa.Table, dict[str, Any]]:
+def _write(path: Path, parts: Iterable[pa.Table], record: dict[str, Any]) -> None:
+    rest = iter(parts)
+    first = next(rest)
+    schema = first.schema.with_metadata({_KEY: storage.versioned(record)})
+    with storage.atomic(path) as temporary, pq.ParquetWriter(temporary, schema) as writer:
+        for part in chain([first], rest):
+            writer.write_table(part)
+
+
+@contextmanager
+def _opened(path: Path, *, coded: bool = False) -> Iterator[tuple[pq.ParquetFile, dict[str, Any]]]:
     try:
-        names = pq.read_schema(path).names if coded else None
-        table = pq.ParquetFile(path, read_dictionary=names).read()
+        schema = pq.read_schema(path)
+        record = storage.unversioned((schema.metadata or {}).get(_KEY, b""), path)
+        with pq.ParquetFile(path, read_dictionary=schema.names if coded else None) as file:
+            yield file, record
     except (OSError, pa.ArrowException):
         raise storage.damaged(path) from None
-    return table, storage.unversioned((table.schema.metadata or {}).get(_KEY, b""), path)

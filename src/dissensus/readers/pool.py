@@ -45,8 +45,8 @@ def pool(
         rows = keep(_first_times(unit, annotator.codes[rows]), "repeat by the same annotator")
 
     # Numbered by a hash of their text, items come in the same order however the file is sorted.
-    marks = [fingerprint(s.fields or (s.id,)) + s.side for s in subjects]
-    distinct, item_of = np.unique(np.array(marks, "S"), return_inverse=True)
+    marks = (fingerprint(s.fields or (s.id,)) + s.side for s in subjects)
+    distinct, item_of = np.unique(np.fromiter(marks, "S26"), return_inverse=True)
     counts = count_levels(item_of[answers.subject[rows]], level[rows], len(distinct), len(scale))
 
     wanted = counts.sum(1) >= reading.min_ratings
