@@ -65,6 +65,8 @@ SAVED = {
     "two_headers.csv": f"What,,How\n{CLEAN}",
     "blank_rows.csv": f"{HEADER}\n,,\n  \n{BODY},,\n\n",
     "trailing_separator.csv": FRAME.assign(**{"": ""}).to_csv(index=False),
+    "unnamed_column.csv": FRAME.assign(**{"": "seen"}).to_csv(index=False),
+    "details.csv": f"Project,Rudeness,wave one\n{CLEAN}",
     "pasted_twice.csv": CLEAN.replace('"two', f'{HEADER}\n"two', 1),
     "total.csv": f"{CLEAN}Total,,11\n",
     "average.csv": f"{CLEAN}Average,,2.75\n",

@@ -175,6 +175,12 @@ def test_predict_takes_a_plain_list_of_texts(name, header, out, write, cli):
     assert [row[0] for row in csv.reader(io.StringIO(printed))][1:] == ["kind, yes", "007", "NA"]
 
 
+def test_predict_does_not_take_a_first_text_for_the_header(out, write, cli, refusal):
+    path = write("kind reply\nvile reply\n")
+    assert "--columns text" in refusal("predict", out, path)
+    assert "Wrote 2 rows" in cli("predict", out, path, "--columns", "text").err
+
+
 def test_score_matches_what_predict_wrote_and_warns_of_training_items(finished, out, cli, tmp_path):
     cli("predict", out, finished["ratings"], "--out", tmp_path / "p.csv")
     printed = cli("score", out / "config.yaml", tmp_path / "p.csv", "--json")

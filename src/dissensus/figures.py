@@ -164,7 +164,7 @@ def reliability(table: pd.DataFrame) -> Figure:
                 marker=style["marker"],
                 zorder=style["zorder"],
             )
-        ax.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), aspect="equal")
+        ax.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
         ax.set_xlabel(_RELIABILITY[kind][0], fontsize="small")
         ax.set_ylabel(_RELIABILITY[kind][1], fontsize="small")
     _legend(figure, styles)
@@ -211,7 +211,7 @@ def disagreement(items: Items) -> Figure:
     names = [name if len(name) <= 14 else f"{name[:13]}…" for name in map(str, scale.levels)]
 
     def label_levels(ax: Any) -> None:
-        every = -(-len(scale) // 11)
+        every = -(-len(scale) // (9 if scale.ordered else 11))
         crowded = sum(len(name) + 1 for name in names[::every]) > 26
         turned = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
         ax.set_xticks(positions[::every], names[::every], **turned)

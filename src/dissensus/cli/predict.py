@@ -11,29 +11,22 @@ from typing import IO, Any
 
 from dissensus import config, escape, load, storage
 from dissensus.cli.sources import flag_keys
-from dissensus.errors import InputError, counted, listing
+from dissensus.errors import InputError, counted, listing, quoted
 from dissensus.prediction_files import text_columns
+from dissensus.readers import names
 from dissensus.readers.files import text_file
 from dissensus.readers.formats import open_table
 from dissensus.readers.table import Row, Table
 from dissensus.settings import Reading
+
+_NOT_CSV = (".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".gz")
 
 
 def main(args: Namespace) -> int:
     model = load(args.model)
     reading = config.validate(Reading, flag_keys(args))
     table = _open(args.file, reading)
-    fields = [table.find(name, "--text") for name in reading.text]
-    fields = (
-        fields
-        or text_columns(table, model.fields, set())
-        or ([0] if len(table.columns) == 1 else [])
-    )
-    if len(fields) != len(model.fields):
-        raise InputError(
-            f"{table.name}: the model reads {listing(model.fields)}, and the columns are "
-            f"{listing(table.columns)}. Name {counted(len(model.fields), 'column')} with --text."
-        )
+    fields = _text_columns(table, reading, model.fields)
     _check_out(args)
     _tell(
         *(f"{args.file.name}: {note}" for note in table.notes),
@@ -86,6 +79,27 @@ def _open(path: Path, reading: Reading) -> Table:
     return Table(str(path), ["text"], rows, notes={f"{file}, one text per line": None})
 
 
+def _text_columns(table: Table, reading: Reading, wanted: list[str]) -> list[int]:
+    if reading.text:
+        found = [table.find(name, "--text") for name in reading.text]
+    elif len(table.columns) == 1:
+        found, (name,) = [0], table.columns
+        if " " in name and not (reading.columns or names.is_text(name) or table.matches(wanted[0])):
+            raise InputError(
+                f"{table.name}: its first row, {quoted(name)}, looks like a text and not like a "
+                "header. If there is no header, pass --columns text; if it is one, name it with "
+                "--text."
+            )
+    else:
+        found = text_columns(table, wanted, set())
+    if len(found) != len(wanted):
+        raise InputError(
+            f"{table.name}: the model reads {listing(wanted)}, and the columns are "
+            f"{listing(table.columns)}. Name {counted(len(wanted), 'column')} with --text."
+        )
+    return found
+
+
 def _header(given: list[str], added: list[str]) -> list[str]:
     """Input columns that clash with a new one, as an earlier prediction's would, are renamed."""
     header = []
@@ -103,14 +117,7 @@ def _header(given: list[str], added: list[str]) -> list[str]:
 def _check_out(args: Namespace) -> None:
     if not args.out:
         return
-    if args.out.is_dir() or args.out.suffix.lower() in (
-        ".tsv",
-        ".json",
-        ".jsonl",
-        ".parquet",
-        ".xlsx",
-        ".gz",
-    ):
+    if args.out.is_dir() or args.out.suffix.lower() in _NOT_CSV:
         raise InputError(f"{args.out}: predictions are written as CSV. Give --out a .csv file.")
     if args.out.exists() and args.out.samefile(args.file):
         raise InputError(

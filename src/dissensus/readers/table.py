@@ -102,14 +102,20 @@ def find_header(head: list[Row]) -> int:
         # The first column may go unnamed, as the row numbers that pandas and R write do.
         if usual - {0} <= row and len(row) >= max(min(2, widest), 0.6 * widest)
     ]
-    if not full:
-        return next(index for index, row in enumerate(used) if len(row) >= min(2, widest))
-    familiar = [names.familiar(head[index][1]) for index in full]
-    if familiar[0] < 2:
-        for index, count in zip(full, familiar, strict=True):
-            if count >= 2 and all(number(cell) is None for cell in head[index][1]):
+    first = full[0] if full else next(i for i, row in enumerate(used) if len(row) >= min(2, widest))
+    known = names.familiar(head[first][1])
+    if known < 2:
+        # Familiar names mark the header: below details that fill a row, or with a column unnamed.
+        for index, (_, cells) in enumerate(head):
+            above = index < first and not known and len(used[index]) > 1
+            enough = 1 if above else 2 if index in full else None
+            if (
+                enough
+                and names.familiar(cells) >= enough
+                and not any(number(c) is not None for c in cells)
+            ):
                 return index
-    return full[0]
+    return first
 
 
 def from_grid(name: str, grid: Callable[[], Iterator[Row]], unit: str, columns: list[str]) -> Table:
