@@ -44,30 +44,23 @@ def write(tmp_path):
     return write
 
 
+def printed_by(arguments, capsys, *, status):
+    ended = main(list(map(str, arguments)))
+    printed = capsys.readouterr()
+    assert ended == status, printed.out + printed.err
+    return printed
+
+
 @pytest.fixture
 def cli(capsys):
     """Run a command that must succeed, and give what it printed."""
-
-    def cli(*arguments):
-        status = main(list(map(str, arguments)))
-        printed = capsys.readouterr()
-        assert status == 0, printed.out + printed.err
-        return printed
-
-    return cli
+    return lambda *arguments: printed_by(arguments, capsys, status=0)
 
 
 @pytest.fixture
 def refusal(capsys):
     """Run a command that must refuse its input, and give the message."""
-
-    def refusal(*arguments):
-        status = main(list(map(str, arguments)))
-        printed = capsys.readouterr()
-        assert status == 2, printed.out
-        return printed.err
-
-    return refusal
+    return lambda *arguments: printed_by(arguments, capsys, status=2).err
 
 
 @pytest.fixture

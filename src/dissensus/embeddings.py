@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from dissensus import storage
 from dissensus.encoders import TextEncoder
-from dissensus.items import Fields, fingerprint
+from dissensus.items import Fields, hash64
 
 _SHARD_TEXTS = 4096  # a killed job loses at most this many texts' work
 
@@ -29,7 +29,7 @@ class Embedded:
 def embed(encoder: TextEncoder, items: Sequence[Fields], cache: Path | None = None) -> Embedded:
     """Encode each distinct field once, and lay each item's fields side by side."""
     texts = sorted({text for fields in items for text in fields})
-    keys = np.array([int(fingerprint([text]), 16) for text in texts], np.uint64)
+    keys = np.array([hash64([text]) for text in texts], np.uint64)
     folder = cache / encoder.identity if cache else None
     known = _read_cache(folder, set(keys.tolist())) if folder else {}
     new = np.array([row for row, key in enumerate(keys.tolist()) if key not in known], int)
@@ -46,9 +46,11 @@ def embed(encoder: TextEncoder, items: Sequence[Fields], cache: Path | None = No
             known.update(zip(batch, zip(vectors, cut_short, strict=True), strict=True))
             pending += batch
             bar.update(len(rows))
-            if folder and (len(pending) >= _SHARD_TEXTS or bar.n == len(new)):
+            if folder and len(pending) >= _SHARD_TEXTS:
                 _write_shard(folder, pending, known)
                 pending = []
+    if folder and pending:
+        _write_shard(folder, pending, known)
 
     found = {text: known[key] for text, key in zip(texts, keys.tolist(), strict=True)}
     by_field = [np.stack([found[text][0] for text in field]) for field in zip(*items, strict=True)]
@@ -88,4 +90,4 @@ def _write_shard(
         "truncated": np.array([known[key][1] for key in keys]),
     }
     with storage.atomic(folder / f"{uuid.uuid4().hex}.safetensors") as temporary:
-        save_file(shard, temporary, {"format_version": str(storage.FORMAT_VERSION)})
+        save_file(shard, temporary, storage.tensor_metadata())

@@ -1,6 +1,5 @@
 """Choosing the model to hand over, and the folder that holds it."""
 
-import math
 import shutil
 from collections import defaultdict
 from dataclasses import asdict, dataclass
@@ -13,8 +12,8 @@ from safetensors.numpy import save
 from dissensus import labels, parquet, storage
 from dissensus.agreement import brier_floor
 from dissensus.encoders import folder_files
-from dissensus.items import fingerprint
-from dissensus.metrics import METRICS, Scored, measure
+from dissensus.items import hash64
+from dissensus.metrics import METRICS, Scored, measure, or_none
 from dissensus.pages import render
 from dissensus.runs import Predictions, load_predictions
 from dissensus.threshold import choose_threshold
@@ -69,7 +68,7 @@ def describe(
     trained_on = chosen.training_rows()
 
     def hashes(rows: np.ndarray) -> np.ndarray:
-        return np.array([int(fingerprint(items.fields[row]), 16) for row in rows], np.uint64)
+        return np.array([hash64(items.fields[row]) for row in rows], np.uint64)
 
     evidence = {
         "train": hashes(trained_on),
@@ -134,11 +133,10 @@ def write(folder: Path, export: Export, weights: Path) -> None:
                 shutil.copyfile(file, copy)
             record["encoder"] = {**record["encoder"], "model": ENCODER_FOLDER}
         shutil.copyfile(weights, temporary / WEIGHTS)
-        metadata = {"format_version": str(storage.FORMAT_VERSION)}
-        (temporary / EVIDENCE).write_bytes(save(export.evidence, metadata))
+        (temporary / EVIDENCE).write_bytes(save(export.evidence, storage.tensor_metadata()))
         storage.write_json(temporary / RECORD, record)
         storage.write_text(temporary / "README.md", render("model_card.md", model=record))
 
 
 def _defined(figures: dict[str, float]) -> dict[str, float | None]:
-    return {name: None if math.isnan(value) else value for name, value in figures.items()}
+    return {name: or_none(value) for name, value in figures.items()}

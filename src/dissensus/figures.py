@@ -19,12 +19,15 @@ from dissensus import agreement, parquet
 from dissensus.items import Items
 from dissensus.labels import LABELS
 from dissensus.layouts import calibration_metric, heading, named
-from dissensus.losses import LOSSES
 from dissensus.tables import read_csv
 
 WIDTH = 7.0  # inches: two columns of a paper
 _PALETTE = sns.color_palette("colorblind")
 _MARKERS = "o*D^vP<X>s"
+# Places in the palette and the markers. Any other loss starts from that of cum_ce.
+_BINARY_SLOTS = {"binary_hard": 4, "binary_soft": 2}
+_SOFT_SLOTS = {"cum_ce": 0, "cramer": 9, "cum_kl": 7, "emd": 6}
+_HARD_SLOTS = {"cum_ce": 3, "cramer": 5, "cum_kl": 1, "emd": 8}
 _RELIABILITY = {
     "top": ("Confidence in the top level", "Accuracy against the mode"),
     "level": ("Predicted probability of a level", "Share of raters who chose it"),
@@ -72,10 +75,8 @@ def _styles(table: pd.DataFrame) -> Styles:
     styles: Styles = {}
     rows = table.drop_duplicates("condition")
     for condition, label, loss in zip(rows["condition"], rows["label"], rows["loss"], strict=True):
-        slot = {"binary_hard": 4, "binary_soft": 2}.get(label)
-        if slot is None:
-            slots = (0, 0, 9, 0, 7, 6) if LABELS[label].soft else (3, 3, 5, 3, 1, 8)
-            slot = slots[list(LOSSES).index(loss) % len(slots)]
+        by_loss = _SOFT_SLOTS if LABELS[label].soft else _HARD_SLOTS
+        slot = _BINARY_SLOTS.get(label, by_loss.get(loss, by_loss["cum_ce"]))
         taken = [style["color"] for style in styles.values()]
         free = (k % 10 for k in range(slot, slot + 10) if _PALETTE[k % 10] not in taken)
         slot = next(free, slot)

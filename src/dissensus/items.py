@@ -74,6 +74,11 @@ def fingerprint(parts: Sequence[str]) -> str:
     return blake2b("\x1f".join(parts).encode(), digest_size=8).hexdigest()
 
 
+def hash64(parts: Sequence[str]) -> int:
+    """The fingerprint as a number."""
+    return int(fingerprint(parts), 16)
+
+
 def count_levels(item: np.ndarray, level: np.ndarray, items: int, levels: int) -> np.ndarray:
     flat = np.bincount(item.astype(np.int64) * levels + level, minlength=items * levels)
     return flat.reshape(items, levels).astype(np.int32)

@@ -116,7 +116,7 @@ def significance_grids(tests: pd.DataFrame) -> list[Grid]:
                 row.baseline,
                 figure(row.delta, row.metric, "+"),
             ]
-            if judged and pd.notna(row.p):
+            if pd.notna(row.p):
                 cells[-1] += "*" * int(row.stars)
                 cells += [interval(row), f"{row.p:.3f}", f"{row.p_holm:.3f}"]
             rows.append(cells + [ABSENT] * ((7 if judged else 4) - len(cells)))

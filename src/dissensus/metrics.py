@@ -236,6 +236,11 @@ METRICS = {
 }
 
 
+def or_none(value: float) -> float | None:
+    """An undefined figure as None, since JSON has no NaN."""
+    return None if np.isnan(value) else float(value)
+
+
 def measure(scored: Scored, names: tuple[str, ...] = tuple(METRICS)) -> dict[str, float]:
     """Those of the named metrics that apply."""
     return {name: METRICS[name](scored) for name in names if METRICS[name].applies(scored)}

@@ -25,8 +25,7 @@ def mlp(inputs: int, hidden: Sequence[int], outputs: int, dropout: float) -> nn.
 
 def save_weights(network: nn.Module, path: Path) -> None:
     with storage.atomic(path) as temporary:
-        metadata = {"format_version": str(storage.FORMAT_VERSION)}
-        temporary.write_bytes(save(network.state_dict(), metadata))
+        temporary.write_bytes(save(network.state_dict(), storage.tensor_metadata()))
 
 
 def load_mlp(path: Path) -> nn.Sequential:

@@ -16,7 +16,7 @@ from dissensus import export, storage
 from dissensus.embeddings import embed
 from dissensus.encoders import TextEncoder
 from dissensus.errors import InputError, counted, listing, quoted
-from dissensus.items import Fields, fingerprint
+from dissensus.items import Fields, hash64
 from dissensus.metrics import log_softmax
 from dissensus.models import load_mlp, predict_logits
 from dissensus.prediction_columns import LEVEL_PREFIX, POSITIVE, SEEN
@@ -97,7 +97,7 @@ class Predictor:
         seen = {
             key: side for side in ("validation", "train") for key in self._evidence[side].tolist()
         }
-        columns[SEEN] = [seen.get(int(fingerprint(item), 16), "") for item in items]
+        columns[SEEN] = [seen.get(hash64(item), "") for item in items]
         table = pd.DataFrame(columns)
         table.attrs = {"threshold": threshold and str(threshold), "truncated": truncated}
         return table

@@ -1,6 +1,5 @@
 """The metrics, with intervals, for predictions that any system made."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from dissensus.errors import InputError, counted, listing
 from dissensus.items import Items
-from dissensus.metrics import METRICS, Scored
+from dissensus.metrics import METRICS, Scored, or_none
 from dissensus.prediction_files import Matched
 from dissensus.significance import Estimate, bootstrap, holm
 
@@ -57,7 +56,7 @@ def score(items: Items, cut: int | None, files: Sequence[Matched]) -> dict[str, 
 
 
 def _figure(name: str, estimate: Estimate) -> dict[str, Any]:
-    value, low, high = map(_or_none, (estimate.value, *estimate.interval))
+    value, low, high = map(or_none, (estimate.value, *estimate.interval))
     reason = {"undefined": METRICS[name].undefined} if value is None else {}
     return {"value": value, "low": low, "high": high, **reason}
 
@@ -68,7 +67,7 @@ def _differences(estimates: dict[tuple[int, str], Estimate]) -> dict[str, Any]:
     adjusted = holm(np.array([delta.p for delta in deltas]))
     keys = ("delta", "low", "high", "p", "p_holm")
     return {
-        name: dict(zip(keys, map(_or_none, (d.value, *d.interval, d.p, p_holm)), strict=True))
+        name: dict(zip(keys, map(or_none, (d.value, *d.interval, d.p, p_holm)), strict=True))
         for name, d, p_holm in zip(shared, deltas, adjusted, strict=True)
     }
 
@@ -97,7 +96,3 @@ def _warnings(file: Matched, rows: list[int]) -> list[str]:
                 "figures flatter it. Score items that it has not seen."
             )
     return lines
-
-
-def _or_none(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)

@@ -179,6 +179,15 @@ class Reading(Strict):
             raise ValueError(f"the ratings table has its own {listing(sorted(taken))} already.")
         return list(dict.fromkeys(names))
 
+    @property
+    def level_answers(self) -> set[Level]:
+        """The answers that `scale` and `recode` make levels, in canonical form."""
+        return set(map(canonical, [*(self.scale or []), *self.recode]))
+
+    @property
+    def missing_answers(self) -> set[Level]:
+        return set(map(canonical, self.missing))
+
 
 class Dataset(Reading):
     name: Name

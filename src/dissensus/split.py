@@ -3,14 +3,14 @@
 from collections import Counter
 
 from dissensus.errors import InputError, counted
-from dissensus.items import SIDES, Items, fingerprint
+from dissensus.items import SIDES, Items, hash64
 
 LEAST_PER_SIDE = 3
 
 
 def lot(seed: int, name: str) -> float:
     """A number in [0, 1) that depends on the seed and the name alone."""
-    return int(fingerprint([str(seed), name]), 16) / 2**64
+    return hash64([str(seed), name]) / 2**64
 
 
 def draw_side(seed: int, group: str) -> str:

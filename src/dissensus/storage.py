@@ -43,6 +43,11 @@ def versioned(record: dict[str, Any]) -> str:
     return json.dumps(stamped, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
+def tensor_metadata() -> dict[str, str]:
+    """The format version, as a safetensors file carries it."""
+    return {"format_version": str(FORMAT_VERSION)}
+
+
 def unversioned(text: str | bytes, path: Path) -> dict[str, Any]:
     """The record in `text`, once its version is known to be one that this release reads."""
     try:

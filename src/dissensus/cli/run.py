@@ -35,7 +35,7 @@ def main(args: Namespace) -> int:
         settings, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
     )
 
-    _check_free(out, None if in_place else body)
+    _check_free(out, in_place=in_place)
     shown = _check_data(study)
     launch.recover(out)
     if not in_place:
@@ -87,7 +87,7 @@ def _signed(body: str) -> str:
     return f"{_HEADER} ({fingerprint([body])}).\n{body}"
 
 
-def _check_free(out: Path, body: str | None) -> None:
+def _check_free(out: Path, *, in_place: bool) -> None:
     """Refuse to write where it would cost the user a file."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give --out a folder.")
@@ -97,7 +97,7 @@ def _check_free(out: Path, body: str | None) -> None:
     if not ours and inside - {"raw", "cache"}:
         raise InputError(f"{results} holds files that dissensus did not write. Give another --out.")
     path = out / "config.yaml"
-    if body is not None and path.exists():
+    if not in_place and path.exists():
         text = path.read_text(encoding="utf-8", errors="replace")
         if text != _signed(text.partition("\n")[2]):
             raise InputError(

@@ -10,7 +10,7 @@ from typing import Any
 
 from dissensus import config, limits, locations, readers
 from dissensus.errors import InputError, listing, quoted
-from dissensus.items import Ratings
+from dissensus.items import SIDES, Ratings
 from dissensus.readers import names
 from dissensus.scale import number
 from dissensus.settings import Dataset, Reading
@@ -153,9 +153,7 @@ def _entry(given: list[str], base: Path) -> str | dict[str, Any]:
         )
     path_key: Any = [str(file) for file in files] if len(files) > 1 else str(files[0])
     if one_per_split:
-        path_key = {
-            side: by_side[side] for side in ("train", "validation", "test") if side in by_side
-        }
+        path_key = {side: by_side[side] for side in SIDES if side in by_side}
     return {"name": f"my_{name}" if name in catalogue else name, "path": path_key}
 
 

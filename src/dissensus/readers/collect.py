@@ -21,7 +21,7 @@ from dissensus.readers.table import Table, clean_id, clean_text
 from dissensus.scale import fold
 from dissensus.settings import Reading
 
-# Far more spellings than a scale can have: stop reading, and let `levels` name the fault.
+# Far more spellings than a scale can have: stop reading and refuse the column.
 _MOST_SPELLINGS = 40 * limits.LEVELS
 
 

@@ -10,7 +10,7 @@ from dissensus import limits
 from dissensus.errors import InputError, listing, quoted
 from dissensus.readers import cells
 from dissensus.readers.table import Table
-from dissensus.scale import Level, canonical, number
+from dissensus.scale import canonical, number
 from dissensus.settings import Reading
 
 _SAMPLE_CELLS = 400_000
@@ -51,7 +51,7 @@ class Column:
     def values(self) -> Counter[str]:
         """How often each value occurs, blanks and `missing` answers aside."""
         counts = Counter(self.cells)
-        missing = set(map(canonical, self.reading.missing))
+        missing = self.reading.missing_answers
         for value, _ in counts.most_common(_JUDGED_VALUES):
             if cells.is_blank(value) or canonical(value) in missing:
                 del counts[value]
@@ -78,9 +78,7 @@ class Column:
 
     @cached_property
     def on_scale(self) -> bool:
-        levels: set[Level] = set(
-            map(canonical, [*(self.reading.scale or []), *self.reading.recode])
-        )
+        levels = self.reading.level_answers
         return self.share(lambda value: canonical(value) in levels) >= 0.5
 
     @cached_property

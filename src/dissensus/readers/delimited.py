@@ -31,7 +31,7 @@ def read_delimited(file: TextFile, reading: Reading) -> Table:
 
     table = from_grid(str(file.path), grid, "line", reading.columns)
     kind = SEPARATORS.get(separator, repr(separator))
-    table.notes = {f"{file}, separated by {kind}": None, **table.notes}
+    table.note_first(f"{file}, separated by {kind}")
     return table
 
 

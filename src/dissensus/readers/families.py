@@ -15,7 +15,7 @@ _INITIAL = re.compile(r"[arwj][_ ]?\d+", re.IGNORECASE)  # annotator, rater, wor
 
 def suffixes(titles: list[str], reading: Reading) -> list[str]:
     """The level that each column is named for: `rude.-1` is -1."""
-    levels = set(map(canonical, [*(reading.scale or []), *reading.recode, *reading.missing]))
+    levels = reading.level_answers | reading.missing_answers
     if all(canonical(title) in levels or number(title) is not None for title in titles):
         return titles
     letters = zip(*(title.lower() for title in titles), strict=False)
@@ -31,10 +31,10 @@ def suffixes(titles: list[str], reading: Reading) -> list[str]:
 
 def level_columns(free: list[Column], reading: Reading) -> list[Column]:
     """The columns that are called after the levels of the given scale."""
-    levels = set(map(canonical, [*(reading.scale or []), *reading.recode]))
+    levels = reading.level_answers
     if sum(canonical(c.name) in levels for c in free) < 2:
         return []
-    levels |= set(map(canonical, reading.missing))
+    levels |= reading.missing_answers
     return [c for c in free if canonical(c.name) in levels or number(c.name) is not None]
 
 
@@ -98,8 +98,12 @@ def _one_hot(family: list[Column]) -> bool:
 def _steady(family: list[Column]) -> bool:
     """Whether the cells add up to the same number of ratings in every row, as counts often do."""
     sums = _row_sums(family) or []
-    zeros = any(cells.tally(value) == 0 for column in family for value in set(column.cells))
-    return len(sums) > 1 and len(set(sums)) == 1 and zeros
+    return len(sums) > 1 and len(set(sums)) == 1 and _has_zero(family)
+
+
+def _has_zero(family: list[Column]) -> bool:
+    """A blank cell counts as one."""
+    return any(cells.tally(value) == 0 for column in family for value in set(column.cells))
 
 
 def shape_of(sample: Sample, reading: Reading, chosen: list[Column], by_row: bool) -> str:
@@ -109,7 +113,7 @@ def shape_of(sample: Sample, reading: Reading, chosen: list[Column], by_row: boo
     if _called(chosen, names.COUNT):
         return "counts"
     tails = suffixes(titles, reading)
-    scale = set(map(canonical, [*(reading.scale or []), *reading.recode, *reading.missing]))
+    scale = reading.level_answers | reading.missing_answers
     off_scale = bool(reading.scale) and not set(map(canonical, tails)) <= scale
     sums = _row_sums(chosen)
     values = {cells.tally(value) for column in chosen for value in column.values}
@@ -125,7 +129,7 @@ def shape_of(sample: Sample, reading: Reading, chosen: list[Column], by_row: boo
     if _called(chosen, names.RATING) and (0 not in values or values <= {0, 1}):
         return "wide"
     by_name = all(number(tail) is None for tail in tails) and not reading.nominal
-    if by_name and not any(cells.tally(v) == 0 for column in chosen for v in set(column.cells)):
+    if by_name and not _has_zero(chosen):
         return "wide"
     raise InputError(
         f"{sample.table.name}: the columns {listing(titles)} could each be one annotator or count "

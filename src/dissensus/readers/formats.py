@@ -36,7 +36,7 @@ def open_table(path: Path, reading: Reading, *, one_row_per_rating: bool = False
             bracket and not suffixes & {".csv", ".tsv"}
         ):
             table = _from_records(path, *json_records(file), reading, one_row_per_rating)
-            table.notes = {f"{file}, JSON": None, **table.notes}
+            table.note_first(f"{file}, JSON")
         else:
             table = read_delimited(file, reading)
     return (
@@ -94,5 +94,5 @@ def _read_parquet(path: Path, reading: Reading, unpack: bool) -> Table:
         table = _from_records(path, records, "row", reading, unpack)
     else:
         table = Table(str(path), [clean_text(name) for name in schema.names], rows, "row")
-    table.notes = {"Parquet": None, **table.notes}
+    table.note_first("Parquet")
     return table

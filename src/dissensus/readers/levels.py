@@ -26,7 +26,7 @@ def to_levels(answers: Answers, reading: Reading, account: Account) -> tuple[Sca
     spellings = list(answers.spellings)
     uses = np.bincount(answers.answer[live], minlength=len(spellings))
     given = Scale(tuple(reading.scale), not reading.nominal) if reading.scale else None
-    missing = set(map(canonical, reading.missing))
+    missing = reading.missing_answers
     meaning = _meaning(reading, given)
     numbers = any(not isinstance(meaning(text), str) for text in spellings)
 

@@ -33,6 +33,9 @@ class Table:
     def note(self, text: str) -> None:
         self.notes[text] = None
 
+    def note_first(self, text: str) -> None:
+        self.notes = {text: None, **self.notes}
+
     def at(self, place: int) -> str:
         return f"{self.name}, {self.unit} {place}"
 

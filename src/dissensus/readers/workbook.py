@@ -53,7 +53,7 @@ def read_workbook(path: Path, reading: Reading) -> Table:
             f"{path}: the sheets {listing(titles)} could each hold the data. Name one with --sheet."
         )
     table = tables[titles[0]]
-    table.notes = {f"xlsx, sheet {quoted(titles[0])}": None, **table.notes}
+    table.note_first(f"xlsx, sheet {quoted(titles[0])}")
     return table
 
 
