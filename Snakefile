@@ -1,9 +1,23 @@
+import os
 import shlex
 import sys
 
-from dissensus import InputError
+from snakemake.settings.types import DeploymentMethod
+
+from dissensus import InputError, locations
+from dissensus.analyses import ANALYSES
 from dissensus.config import check_paths, parse_study
-from dissensus.wiring import RUN, Wiring, settings
+from dissensus.wiring import (
+    BUDGET_RUN,
+    FEATURES,
+    LAYERS,
+    PART,
+    POSTERIOR,
+    PRETRAINED,
+    RUN,
+    Wiring,
+    settings,
+)
 
 # parse_study puts config.yaml behind what --configfile and --config give.
 ORIGIN = ", ".join(map(str, workflow.overwrite_configfiles or [])) or "config.yaml"
@@ -14,21 +28,10 @@ except InputError as error:
     print(error, file=sys.stderr)
     sys.exit(2)
 
-PLAN = Wiring(STUDY)
-# A shell call starts faster than `script:`, and a reinstall does not make its outputs stale.
-STAGE = f"{shlex.quote(sys.executable)} -P -X utf8 -m dissensus.stages"
-NAME = r"[A-Za-z0-9][\w.-]*"
+PLAN = Wiring(STUDY, checkpoints)
 
 
-wildcard_constraints:
-    dataset=NAME,
-    encoder=NAME,
-    model=NAME,
-    label=r"\w+",
-    loss=r"\w+",
-    seed=r"\d+",
-
-
+include: "workflow/rules/common.smk"
 # Each rule's `version` goes up when its stage's output changes: Snakemake cannot see into src/.
 include: "workflow/rules/download.smk"
 include: "workflow/rules/read.smk"
@@ -36,15 +39,27 @@ include: "workflow/rules/split.smk"
 include: "workflow/rules/embed.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/analyse.smk"
+include: "workflow/rules/tables.smk"
 include: "workflow/rules/report.smk"
 
 
 rule all:
     default_target: True
+    localrule: True
     input:
         rules.report.output,
         rules.metric_tables.output,
         rules.temperature_tables.output,
         rules.significance_tables.output,
         rules.dataset_table.output,
-        PLAN.each(*ALL_FIGURES),
+        rules.published_tables.output if STUDY.published else [],
+        ANALYSIS_TABLES,
+        ALL_FIGURES,
+
+
+rule budget:
+    localrule: True
+    input:
+        rules.budget_tables.output,
+        PLAN.each(*figure_files("budget")),

@@ -42,14 +42,6 @@ def observed_agreement(counts: np.ndarray) -> float | None:
     return float(1 - dispute(pairable, ordered=False).mean()) if len(pairable) else None
 
 
-def brier_floor(counts: np.ndarray) -> float | None:
-    """The Brier score that a perfect model would get against so few ratings an item."""
-    if counts.sum(1).min() < 2:
-        return None
-    p = distribution(counts)
-    return float(((p * (1 - p)).sum(1) / (counts.sum(1) - 1)).mean())
-
-
 def distant_annotators(ratings: Ratings) -> list[dict[str, Any]]:
     """Those whose mean distance from the other raters of their items is well above the usual.
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dissensus.metrics import BINS, Scored, confidence_bin, log_softmax
+from dissensus.metrics import BINS, confidence_bin
+from dissensus.scored import Scored, log_softmax
 
 TEMPERATURE_RANGE = (0.05, 20.0)
 

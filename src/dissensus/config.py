@@ -14,8 +14,39 @@ from dissensus.settings import Dataset, Study
 ENCODERS = {
     "sbert": "sentence-transformers/all-MiniLM-L6-v2",
     "roberta": "FacebookAI/roberta-base",
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "dinov2": "facebook/dinov2-small",
+    "resnet50": "microsoft/resnet-50",
+    "features": "",  # ready features are used as they are
 }
-MODELS = ("mlp",)
+_NOT_FOR_IMAGES = ("sbert", "roberta", "multilingual", "features")
+
+_LINEAR = {"hidden": [], "standardise": True, "averaging": 3, "weight_decay": 1}
+MODELS: dict[str, dict[str, Any]] = {
+    "mlp": {},
+    "tuned": {
+        "hidden": [128, 128],
+        "layers": True,
+        "standardise": True,
+        "neighbours": True,
+        "weighting": True,
+        "input_dropout": 0.4,
+        "heads": 2,
+        "weight_decay": 1,
+        "averaging": 3,
+    },
+    "regression": {**_LINEAR, "conditions": ["mean/mse"]},
+    "logistic": {**_LINEAR, "conditions": ["majority/ce"]},
+}
+MODELS |= {f"{name}_ats": {**MODELS[name], "ats": "class"} for name in ("mlp", "tuned")}
+# What `finetune: true` changes the defaults to: the settings of Uma, Almanea and Poesio for ArMIS.
+_FINETUNE = {
+    "hidden": [],
+    "max_tokens": 128,
+    "learning_rate": 1e-5,
+    "batch_size": 8,
+    "max_epochs": 10,
+}
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -39,7 +70,7 @@ def parse_study(given: Mapping[str, Any], origin: str = "config") -> Study:
     """Check a config, with config.yaml behind it. `origin` names it in errors."""
     merged = {**read_yaml(locations.DEFAULTS), **given}
     try:
-        study = validate(Study, _expand_lists(merged))
+        study = validate(Study, _with_suitable_encoders(_expand_lists(merged)))
         published = locations.names(locations.PUBLISHED, ".csv")
         if study.published and study.published not in published:
             raise InputError(
@@ -63,11 +94,10 @@ def check_paths(study: Study, origin: str = "config") -> None:
             "Correct the path, or remove the key."
         )
     for dataset in study.datasets:
-        own = [
-            name for name in [*dataset.files, dataset.texts] if name and name not in dataset.sources
-        ]
+        own = [name for name in dataset.paths if name not in dataset.sources]
         for name in own:
-            if not Path(name).is_file():
+            folder = dataset.kind == "image" and name in dataset.media and Path(name).is_dir()
+            if not (folder or Path(name).is_file()):
                 raise InputError(
                     f"{origin}: datasets: {dataset.name}: there is no file "
                     f"{Path(name).absolute()}. Correct the path; a relative one starts at the "
@@ -96,6 +126,24 @@ def _expand_lists(settings: dict[str, Any]) -> dict[str, Any]:
             except InputError as error:
                 raise InputError(f"{key}: {error}") from None
     return expanded
+
+
+def _with_suitable_encoders(settings: dict[str, Any]) -> dict[str, Any]:
+    """Features and images with no encoders of their own get ones that can read them."""
+
+    def suited(entry: Any) -> Any:
+        if not isinstance(entry, dict) or entry.get("encoders"):
+            return entry
+        if entry.get("features"):
+            return entry | {"encoders": [_encoder("features")]}
+        if (entry.get("images") or entry.get("image")) and isinstance(settings["encoders"], list):
+            named = [e for e in settings["encoders"] if isinstance(e, dict)]
+            others = [e for e in named if e.get("name") not in _NOT_FOR_IMAGES]
+            return entry | {"encoders": others or [_encoder("dinov2")]}
+        return entry
+
+    datasets = settings["datasets"]
+    return settings | {"datasets": list(map(suited, datasets))} if type(datasets) is list else settings
 
 
 def _dataset(entry: Any) -> Any:
@@ -139,7 +187,14 @@ def _model(entry: Any) -> Any:
             f"unknown model {quoted(entry)}. {suggestion(entry, MODELS)} "
             "For other sizes, write {name: wide, hidden: [1024]}."
         )
-    return {"name": entry} if isinstance(entry, str) else entry
+    keys = {"name": entry} if isinstance(entry, str) else entry
+    if not isinstance(keys, dict):
+        return entry
+    like = str(keys.get("like", keys.get("name")))
+    if "like" in keys and like not in MODELS:
+        raise InputError(f"like: unknown model {quoted(like)}. {suggestion(like, MODELS)}")
+    own = {key: value for key, value in keys.items() if key != "like"}
+    return MODELS.get(like, {}) | (_FINETUNE if keys.get("finetune") else {}) | own
 
 
 def validate(kind: type[Settings], given: dict[str, Any]) -> Settings:

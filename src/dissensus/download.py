@@ -32,6 +32,17 @@ def fetch(dataset: str, source: Source, target: Path, *, local: Path | None, cac
         else:
             shutil.copyfile(origin, temporary)
         _verify(temporary, origin, source.sha256, dataset, name, "sha256")
+        storage.write_text(_seal(target), storage.sha256(temporary))
+
+
+def check_intact(path: Path) -> None:
+    """Refuse a fetched file that has changed since: cut short, a table would still be read."""
+    if (seal := _seal(path)).is_file() and seal.read_bytes() != storage.sha256(path).encode():
+        raise storage.damaged(path)
+
+
+def _seal(path: Path) -> Path:
+    return path.with_name(f".{path.name}.sha256")
 
 
 def _obtain(dataset: str, name: str, source: Source, cache: Path) -> Path:
@@ -47,10 +58,9 @@ def _obtain(dataset: str, name: str, source: Source, cache: Path) -> Path:
             return path
         raise InputError(f"{dataset}: {name} is missing. Run `pip install {source.package}`.")
     if not source.url:
-        raise InputError(
-            f"{dataset}: its authors give {name} on request only. Ask at {source.request}, "
-            + by_hand(name)
-        )
+        way = f"Get the data from {source.request}, {source.note}, " if source.note else None
+        way = way or f"Its authors give it on request only. Ask at {source.request}, "
+        raise InputError(f"{dataset}: {name} cannot be downloaded. {way}{by_hand(name)}")
 
     import pooch  # the Snakefile imports this module, and pooch is slow to load
     import requests

@@ -1,93 +1,72 @@
-"""Items' texts as feature vectors, through a cache that outlives any one run of the workflow."""
+"""Items as feature vectors. Only a batch or a block of them is ever in memory."""
 
 import sys
-import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
 from tqdm import tqdm
 
-from dissensus import storage
-from dissensus.encoders import TextEncoder
-from dissensus.items import Fields, hash64
+from dissensus.encoders.frozen import Frozen
+from dissensus.errors import InputError, quoted
+from dissensus.items import Fields
+from dissensus.vector_cache import VectorCache
 
-_SHARD_TEXTS = 4096  # a killed job loses at most this many texts' work
+BLOCK_ITEMS = 2048
 
 
 @dataclass(frozen=True)
 class Embedded:
-    features: np.ndarray  # (items, dimensions)
-    texts: int  # distinct ones
+    cache: VectorCache
+    keys: np.ndarray  # (items, units of an item)
+    units: int  # distinct ones
     encoded: int  # those that the cache lacked
     truncated: int
 
-
-def embed(encoder: TextEncoder, items: Sequence[Fields], cache: Path | None = None) -> Embedded:
-    """Encode each distinct field once, and lay each item's fields side by side."""
-    texts = sorted({text for fields in items for text in fields})
-    keys = np.array([hash64([text]) for text in texts], np.uint64)
-    folder = cache / encoder.identity if cache else None
-    known = _read_cache(folder, set(keys.tolist())) if folder else {}
-    new = np.array([row for row, key in enumerate(keys.tolist()) if key not in known], int)
-
-    pending: list[int] = []
-    batches = encoder.batches([texts[row] for row in new]) if len(new) else ()
-    silent = cache is None and len(new) < 1000
-    pace = 0.2 if sys.stderr.isatty() else 10
-    with tqdm(
-        total=len(new), desc="embedding", unit=" texts", disable=silent, mininterval=pace
-    ) as bar:
-        for rows, vectors, cut_short in batches:
-            batch = keys[new[rows]].tolist()
-            known.update(zip(batch, zip(vectors, cut_short, strict=True), strict=True))
-            pending += batch
-            bar.update(len(rows))
-            if folder and len(pending) >= _SHARD_TEXTS:
-                _write_shard(folder, pending, known)
-                pending = []
-    if folder and pending:
-        _write_shard(folder, pending, known)
-
-    found = {text: known[key] for text, key in zip(texts, keys.tolist(), strict=True)}
-    by_field = [np.stack([found[text][0] for text in field]) for field in zip(*items, strict=True)]
-    truncated = sum(bool(cut_short) for _, cut_short in found.values())
-    return Embedded(combine(by_field), len(texts), len(new), truncated)
+    def blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The items' features in order, and the same from inner layers."""
+        for start in range(0, len(self.keys), BLOCK_ITEMS):
+            fields = [self.cache.take(k) for k in self.keys[start : start + BLOCK_ITEMS].T.tolist()]
+            vectors, layers = (combine([f[name] for f in fields]) for name in ("vectors", "layers"))
+            yield vectors, layers
 
 
-def combine(fields: list[np.ndarray]) -> np.ndarray:
-    """The fields' vectors in a row. A pair (u, v) also gets |u − v|, u ⊙ v and their cosine."""
+def embed(encoder: Frozen, items: Sequence[Fields], folder: Path, *, quiet: int = 0) -> Embedded:
+    """Encode each distinct unit that the cache in `folder` lacks.
+
+    There is no progress bar for up to `quiet` units.
+    """
+    cache = VectorCache(folder / f"{encoder.noun}-{encoder.weights.identity}")
+    distinct = encoder.ordered({unit for item in items for unit in encoder.units(item)})
+    keys = {unit: encoder.key(unit) for unit in distinct}
+    new = list({key: unit for unit, key in keys.items() if key not in cache}.values())
+
+    pace, unit = 0.2 if sys.stderr.isatty() else 10, f" {encoder.noun}s"
+    silent = len(new) <= quiet
+    with tqdm(total=len(new), desc="embedding", unit=unit, disable=silent, mininterval=pace) as bar:
+        for batch in encoder.batches(new) if new else ():
+            for row in batch.rows[~np.isfinite(batch.vectors).all(1)][:1]:
+                raise InputError(
+                    f"The encoder {encoder.weights.model} gave NaN for {quoted(new[row][0])}. Set "
+                    "its precision to float32, or use another."
+                )
+            cache.add(np.array([keys[new[row]] for row in batch.rows], np.uint64), batch)
+            bar.update(len(batch.rows))
+    cache.flush()
+
+    by_item = np.array([[keys[unit] for unit in encoder.units(item)] for item in items], np.uint64)
+    return Embedded(cache, by_item, len(keys), len(new), len(cache.truncated & {*keys.values()}))
+
+
+def combine(fields: list[Any], concatenate: Callable[..., Any] = np.concatenate) -> Any:
+    """The fields' vectors in a row. A pair (u, v) also gets |u − v|, u ⊙ v and their cosine.
+
+    They may be arrays or, with `torch.cat`, tensors.
+    """
     if len(fields) == 2:
         u, v = fields
-        norms = np.linalg.norm(u, axis=1, keepdims=True) * np.linalg.norm(v, axis=1, keepdims=True)
-        cosine = (u * v).sum(1, keepdims=True) / np.maximum(norms, 1e-12)
-        fields = [u, v, np.abs(u - v), u * v, cosine]
-    return np.concatenate(fields, axis=1)
-
-
-def _read_cache(folder: Path, wanted: set[int]) -> dict[int, tuple[np.ndarray, np.bool_]]:
-    known: dict[int, tuple[np.ndarray, np.bool_]] = {}
-    for path in sorted(folder.glob("*.safetensors")):
-        try:
-            shard = load_file(path)
-        except SafetensorError:
-            continue  # its texts are encoded again
-        rows = [row for row, key in enumerate(shard["keys"].tolist()) if key in wanted]
-        entries = zip(shard["vectors"][rows], shard["truncated"][rows], strict=True)
-        known.update(zip(shard["keys"][rows].tolist(), entries, strict=True))
-    return known
-
-
-def _write_shard(
-    folder: Path, keys: list[int], known: dict[int, tuple[np.ndarray, np.bool_]]
-) -> None:
-    shard = {
-        "keys": np.array(keys, np.uint64),
-        "vectors": np.stack([known[key][0] for key in keys]),
-        "truncated": np.array([known[key][1] for key in keys]),
-    }
-    with storage.atomic(folder / f"{uuid.uuid4().hex}.safetensors") as temporary:
-        save_file(shard, temporary, storage.tensor_metadata())
+        cosine = (u * v).sum(1) / ((u * u).sum(1) * (v * v).sum(1) + 1e-24) ** 0.5
+        fields = [u, v, abs(u - v), u * v, cosine[:, None]]
+    return concatenate(fields, 1)

@@ -1,11 +1,23 @@
 """The error that users see without a traceback, and the wording that such errors share."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """A fault that the user can mend. The message says where, what, and what to do next."""
+
+
+def explained(error: OSError) -> str:
+    """The operating system's complaint, with a remedy."""
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    remedy = (
+        "Free some disk space and run the same command again; finished work is kept."
+        if full
+        else "Check the path, its permissions and the free disk space."
+    )
+    return f"{error.filename or 'dissensus'}: {error.strerror or error}. {remedy}"
 
 
 def quoted(value: object, limit: int = 60) -> str:

@@ -10,8 +10,8 @@ import numpy as np
 from safetensors.numpy import save
 
 from dissensus import labels, parquet, storage
-from dissensus.agreement import brier_floor
-from dissensus.encoders import folder_files
+from dissensus.floors import floors
+from dissensus.encoders.pretrained import folder_files
 from dissensus.items import hash64
 from dissensus.metrics import METRICS, Scored, measure, or_none
 from dissensus.pages import render
@@ -33,42 +33,22 @@ class Export:
     evidence: dict[str, np.ndarray]
 
 
-def recommend(runs: list[Predictions], *, resplit: bool) -> tuple[Predictions, dict[str, Any]]:
-    """The best seed of the condition that is best on validation items at its fitted temperature.
-
-    Binary models take part only if there is no other, as they give no distribution.
-    """
-    rivals = [r for r in runs if not r.binary] or runs
-    metric = "brier_binary" if rivals[0].binary else "brier"
-    scores = defaultdict(list)
-    for r in rivals:
-        scores[r.run[:4]].append(
-            (METRICS[metric](r.scored("validation", r.fitted_temperature())), r)
-        )
-    means = {
-        system: float(np.mean([value for value, _ in each])) for system, each in scores.items()
-    }
-    seeds = scores[min(means, key=means.__getitem__)]
-    # With a split per seed, the best seed would only be the one with the easiest items.
-    _, chosen = seeds[0] if resplit else min(seeds, key=lambda pair: pair[0])
-    return chosen, {"metric": metric, "validation": {"/".join(s): v for s, v in means.items()}}
-
-
 def describe(
     chosen: Predictions,
     dataset: str,
-    encoder: dict[str, Any],
+    encoder: dict[str, Any] | None,
     *,
     precision: float | None = None,
     recall: float | None = None,
 ) -> Export:
     items, cut = chosen.items, chosen.cut
-    temperature = chosen.fitted_temperature()
-    validation, test = (chosen.scored(side, temperature) for side in ("validation", "test"))
+    validation, test = chosen.calibrated("validation"), chosen.calibrated()
+    rated = test.rated
     trained_on = chosen.training_rows()
 
     def hashes(rows: np.ndarray) -> np.ndarray:
-        return np.array([hash64(items.fields[row]) for row in rows], np.uint64)
+        known = rows if items.kind in ("text", "span") else ()  # a name or a row tells nothing
+        return np.array([hash64(items.fields[row]) for row in known], np.uint64)
 
     evidence = {
         "train": hashes(trained_on),
@@ -80,13 +60,10 @@ def describe(
         threshold = choose_threshold(
             validation.q_positive, validation.positive, precision=precision, recall=recall
         )
-        flagged = test.q_positive >= threshold.value
-        hits = int((flagged & test.positive).sum())
-        flag = {"flagged": int(flagged.sum()), "positive": int(test.positive.sum()), "hits": hits}
+        flagged = rated.q_positive >= threshold.value
+        hits = int((flagged & rated.positive).sum())
+        flag = {"flagged": int(flagged.sum()), "positive": int(rated.positive.sum()), "hits": hits}
 
-    prior = labels.distribution(items.counts[trained_on]).mean(0)
-    with np.errstate(divide="ignore"):
-        guess = np.tile(np.log(prior), (len(test), 1))
     record = {
         "dataset": dataset,
         "run": chosen.run._asdict(),
@@ -94,15 +71,16 @@ def describe(
         "ordered": items.scale.ordered,
         "cut": cut,
         "binary": chosen.binary,
+        "kind": items.kind,
         "fields": items.field_names,
         "encoder": encoder,
-        "temperature": temperature,
+        "temperature": chosen.fitted_temperature,
         "threshold": threshold and asdict(threshold),
         "items": {"train": len(trained_on), "validation": len(validation), "test": len(test)},
         "test": _defined(measure(test)),
         "test_flag": flag,
-        "test_floor": None if chosen.binary else brier_floor(test.counts),
-        "test_prior": _defined(measure(Scored(test.counts, guess, cut, items.scale.ordered))),
+        "test_floor": or_none(floors(rated)["brier_binary" if chosen.binary else "brier"]),
+        "test_prior": _defined(measure(chosen.prior())),
     }
     return Export(record, evidence)
 
@@ -125,7 +103,7 @@ def write(folder: Path, export: Export, weights: Path) -> None:
     record = dict(export.record)
     with storage.atomic(folder) as temporary:
         temporary.mkdir()
-        if record["encoder"]["local"]:
+        if record["encoder"] and record["encoder"]["local"]:
             source = Path(record["encoder"]["model"])
             for file in folder_files(source):
                 copy = temporary / ENCODER_FOLDER / file.relative_to(source)

@@ -2,13 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import blake2b
+from typing import Literal
 
 import numpy as np
 
 from dissensus.scale import Scale
 
 SIDES = ("train", "validation", "test")
+LEAST_PER_SIDE = 3
+NO_GOLD = -1
+
+# An item's fields are its texts; a text with a span's start and end; an image's name; or its row
+# in the features.
+Kind = Literal["text", "span", "image", "features"]
 Fields = tuple[str, ...]
 
 
@@ -23,14 +31,42 @@ class Items:
     source_ids: list[Fields]  # the file's own ids of all that was pooled into the item
     groups: list[str]
     split: list[str]  # "" until a side is drawn
-    counts: np.ndarray  # (items, levels)
+    counts: np.ndarray  # (items, levels); all 0 for an item with gold alone
     own_split: bool = False
+    kind: Kind = "text"
+    gold: np.ndarray | None = None  # a level's index, or NO_GOLD
+    drawn: list[str] = field(default_factory=list)  # the sides that an own split left to be drawn
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def text(self, index: int) -> str:
-        return "\n".join(self.fields[index])
+        """The item as a person would read it."""
+        if self.kind == "span":
+            text, start, end = self.fields[index][0], *map(int, self.fields[index][1:])
+            return f"{text[:start]}[{text[start:end]}]{text[end:]}"
+        return "" if self.kind == "features" else "\n".join(self.fields[index])
+
+    @property
+    def rated(self) -> np.ndarray:
+        return self.counts.any(1)
+
+    @cached_property
+    def group_codes(self) -> np.ndarray:
+        """The groups as numbers, in the order of their names."""
+        code = {name: number for number, name in enumerate(sorted(set(self.groups)))}
+        return np.array([code[name] for name in self.groups])
+
+    def evidence(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+        """What validation items are judged by: their ratings or, lacking those, their gold.
+
+        Gives those of `rows` that have it, their counts, and whether it is gold.
+        """
+        rated = rows[self.rated[rows]]
+        if len(rated) >= LEAST_PER_SIDE or self.gold is None:
+            return rated, self.counts[rated], False
+        known = rows[self.gold[rows] != NO_GOLD]
+        return known, np.eye(len(self.scale), dtype=np.int32)[self.gold[known]], True
 
 
 @dataclass

@@ -1,12 +1,16 @@
 """Training targets, made from counts: (items, levels) -> (items, outputs).
 
-`cut` is the index of the first positive level. Binary labels have two outputs, negative first.
+`cut` is the index of the first positive level. Binary labels have two outputs, negative first, and
+the mean has one.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
+
+Output = Literal["levels", "sides", "mean"]
 
 
 def distribution(counts: np.ndarray) -> np.ndarray:
@@ -39,6 +43,14 @@ def _soft(counts: np.ndarray, cut: int | None, seed: int) -> np.ndarray:
     return distribution(counts)
 
 
+def _softmax(counts: np.ndarray, cut: int | None, seed: int) -> np.ndarray:
+    return distribution(np.exp(counts - counts.max(1, keepdims=True)))
+
+
+def _mean(counts: np.ndarray, cut: int | None, seed: int) -> np.ndarray:
+    return distribution(counts) @ np.arange(counts.shape[1])[:, None]
+
+
 def _likert_hard(counts: np.ndarray, cut: int | None, seed: int) -> np.ndarray:
     return np.eye(counts.shape[1])[rounded_mean(counts)]
 
@@ -61,20 +73,46 @@ class Label:
     target: Callable[[np.ndarray, int | None, int], np.ndarray]
     meaning: str  # how the report names it
     soft: bool
-    binary: bool = False
+    output: Output = "levels"
     needs_order: bool = False
+    # An annotator model's posterior, from a rule of its own, takes the place of `target`.
+    fitted: bool = False
+
+    @property
+    def binary(self) -> bool:
+        return self.output == "sides"
 
     @property
     def whole(self) -> bool:
-        """Whether the target keeps all that the raters said."""
-        return self.soft and not self.binary
+        """Whether the target is a distribution over all the levels."""
+        return self.soft and self.output == "levels"
+
+    @property
+    def raw(self) -> bool:
+        """Whether it is the raters' own distribution."""
+        return self.target is _soft and not self.fitted
+
+    def of_gold(self, gold: np.ndarray, cut: int | None) -> np.ndarray:
+        """One-hot gold labels in this label's shape, with no smoothing."""
+        return (_soft if self.output == "levels" else self.target)(gold, cut, 0)
 
 
 LABELS = {
-    "binary_hard": Label(_binary_hard, "the yes/no majority vote", soft=False, binary=True),
-    "binary_soft": Label(_binary_soft, "the share of positive ratings", soft=True, binary=True),
-    "likert_hard": Label(_likert_hard, "the rounded mean rating", soft=False, needs_order=True),
-    "likert_soft": Label(_soft, "the full distribution of ratings", soft=True, needs_order=True),
-    "majority": Label(_majority, "the most frequent class", soft=False),
-    "normalised": Label(_soft, "the full distribution of classes", soft=True),
+    "binary_hard": Label(_binary_hard, "the yes/no majority vote", False, "sides"),
+    "binary_soft": Label(_binary_soft, "the share of positive ratings", True, "sides"),
+    "likert_hard": Label(_likert_hard, "the rounded mean rating", False, needs_order=True),
+    "likert_soft": Label(_soft, "the full distribution of ratings", True, needs_order=True),
+    "mean": Label(_mean, "the mean rating", False, "mean", needs_order=True),
+    "majority": Label(_majority, "the most frequent answer", False),
+    "normalised": Label(_soft, "the full distribution of classes", True),
+    "softmax": Label(_softmax, "the softmax of the counts", True),
+    "mace": Label(_soft, "MACE's estimate of the true class", True, fitted=True),
+    "dawid_skene": Label(_soft, "the Dawid–Skene estimate of the true class", True, fitted=True),
 }
+
+
+def needs_annotators(label: str) -> str:
+    return (
+        f"the label {label} needs to know who gave each rating, and the ratings name no annotator. "
+        "Name their column with annotator (--annotator), or use the label normalised."
+    )

@@ -1,7 +1,8 @@
 """Losses per item: logits and targets of shape (items, outputs) -> (items,).
 
 The config checks names against this module, so it uses tensor methods alone and never imports
-torch. The ordinal losses are those of Zhang and Çöltekin, section 3.2.
+torch. The ordinal losses are those of Zhang and Çöltekin, section 3.2; `kl`, `reverse_kl` and
+`sse` are those of Uma, Almanea and Poesio, section 2.1.2.
 """
 
 from __future__ import annotations
@@ -13,10 +14,44 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from dissensus.labels import Label, Output
+
 
 def ce(logits: Tensor, target: Tensor) -> Tensor:
     """Cross-entropy. Over a binary model's two logits it is the binary cross-entropy."""
     return -(target * logits.log_softmax(-1)).sum(-1)
+
+
+def kl(logits: Tensor, target: Tensor) -> Tensor:
+    """`ce` less the target's entropy, a constant: the gradients are the same."""
+    return ce(logits, target) + target.xlogy(target).sum(-1)
+
+
+def reverse_kl(logits: Tensor, target: Tensor) -> Tensor:
+    """Σ q log(q / p). It is infinite where p is 0, so p is floored at 1e-6 and renormalised."""
+    floored, log_q = target.clamp(min=1e-6), logits.log_softmax(-1)
+    return (log_q.exp() * (log_q - (floored / floored.sum(-1, keepdim=True)).log())).sum(-1)
+
+
+def sse(logits: Tensor, target: Tensor) -> Tensor:
+    """The sum of squared gaps between the predicted and the target probabilities."""
+    return (logits.softmax(-1) - target).square().sum(-1)
+
+
+def dirichlet(logits: Tensor, counts: Tensor) -> Tensor:
+    """The Dirichlet-multinomial's negative log-likelihood, per rating and less a constant.
+
+    The concentrations are exp(logits), so softmax(logits) is still the expected distribution.
+    """
+    alpha = logits.double().clamp(-20, 20).exp()  # lgamma differences cancel badly in float32
+    n, total = counts.sum(-1), alpha.sum(-1)
+    by_level = ((alpha + counts).lgamma() - alpha.lgamma()).sum(-1)
+    return (((total + n).lgamma() - total.lgamma() - by_level) / n).float()
+
+
+def mse(prediction: Tensor, target: Tensor) -> Tensor:
+    """The squared error of a predicted mean level: (items, 1) -> (items,)."""
+    return (prediction - target).square().sum(-1)
 
 
 def cramer(logits: Tensor, target: Tensor) -> Tensor:
@@ -57,15 +92,29 @@ def _around_cuts(values: Tensor, accumulate: Callable[[Tensor], Tensor]) -> tupl
 @dataclass(frozen=True)
 class Loss:
     per_item: Callable[[Tensor, Tensor], Tensor]
-    binary: bool = False
+    output: Output = "levels"
     needs_order: bool = False
+    on_counts: bool = False  # its target is the counts themselves
+
+    @property
+    def binary(self) -> bool:
+        return self.output == "sides"
+
+    def fits(self, label: Label) -> bool:
+        return label.output == self.output and (label.raw or not self.on_counts)
 
 
 LOSSES = {
-    "bce": Loss(ce, binary=True),
+    "bce": Loss(ce, "sides"),
     "ce": Loss(ce),
+    "kl": Loss(kl),
+    "reverse_kl": Loss(reverse_kl),
+    "sse": Loss(sse),
+    "dirichlet": Loss(dirichlet, on_counts=True),
     "cramer": Loss(cramer, needs_order=True),
     "cum_ce": Loss(cum_ce, needs_order=True),
     "cum_kl": Loss(cum_kl, needs_order=True),
     "emd": Loss(emd, needs_order=True),
+    "mse": Loss(mse, "mean", needs_order=True),
 }
+TWINS = {"cum_kl": "cum_ce", "kl": "ce"}  # each trains the same model as its twin

@@ -1,52 +1,164 @@
-"""The network that is trained on top of the frozen features."""
+"""The network that is trained on top of an encoder."""
 
-from collections.abc import Sequence
+import json
+import math
+from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
 from torch import Tensor, nn
+from torch.nn.functional import linear, softplus
 
-from dissensus import storage
+from dissensus import regression, storage
+from dissensus.devices import in_halves
+from dissensus.preparation import Preparation
+from dissensus.settings import Model
 
-_PREDICT_ROWS = 8192
-
-
-def mlp(inputs: int, hidden: Sequence[int], outputs: int, dropout: float) -> nn.Sequential:
-    sizes = [inputs, *hidden]
-    layers: list[nn.Module] = []
-    for narrow, wide in pairwise(sizes):
-        layers += [nn.Linear(narrow, wide), nn.ReLU(), nn.Dropout(dropout)]
-    return nn.Sequential(*layers, nn.Linear(sizes[-1], outputs))
+_PREDICT_ROWS = 4096
+_SPARE_MASK = 2**16
 
 
-def save_weights(network: nn.Module, path: Path) -> None:
-    with storage.atomic(path) as temporary:
-        temporary.write_bytes(save(network.state_dict(), storage.tensor_metadata()))
+@dataclass(frozen=True)
+class Sizes:
+    blocks: list[int]  # the widths of the encoder's output and, if used, of its inner layers
+    outputs: int  # 1 for a regression on the mean
+    levels: int
+    anchors: int = 0
 
 
-def load_mlp(path: Path) -> nn.Sequential:
-    """A trained network, ready to predict. Its sizes are those of the stored weights."""
+class Dropout(nn.Module):
+    """Each mask is a random stretch of one long mask. Drawing afresh takes a third of a step."""
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate, self._mask = rate, torch.empty(0)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.rate):
+            return x
+        if len(self._mask) < x.numel() + _SPARE_MASK:
+            kept = torch.rand(x.numel() + _SPARE_MASK) >= self.rate
+            self._mask = (kept / (1 - self.rate)).to(x.device)
+        start = int(torch.randint(_SPARE_MASK, ()))
+        return x * self._mask[start : start + x.numel()].view(x.shape)
+
+
+class Heads(nn.Module):
+    """Several MLPs side by side: (items, inputs) -> (heads, items, outputs)."""
+
+    def __init__(self, inputs: int, outputs: int, model: Model) -> None:
+        super().__init__()
+        self.count, sizes = model.heads, [*model.hidden, outputs]
+        self.first = nn.Linear(inputs, self.count * sizes[0])  # one product serves all heads
+        self.weights, self.biases = nn.ParameterList(), nn.ParameterList()
+        for narrow, wide in pairwise(sizes):
+            bound = narrow**-0.5  # as nn.Linear starts
+            self.weights.append(torch.empty(self.count, narrow, wide).uniform_(-bound, bound))
+            self.biases.append(torch.empty(self.count, 1, wide).uniform_(-bound, bound))
+        self.input_dropout = Dropout(model.input_dropout)
+        self.dropouts = nn.ModuleList(Dropout(model.dropout) for _ in model.hidden)
+
+    def forward(self, x: Tensor) -> Tensor:
+        h = self.first(self.input_dropout(x)).view(len(x), self.count, -1).transpose(0, 1)
+        for weight, bias, dropout in zip(self.weights, self.biases, self.dropouts, strict=True):
+            h = torch.baddbmm(bias, dropout(h.relu()), weight)
+        return h
+
+
+class Temperature(nn.Module):
+    """Automatic temperature scaling: T = softplus(Wx + b), which starts at 1 for every item."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(outputs, inputs))
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return softplus(linear(x, self.weight, self.bias) + math.log(math.e - 1))
+
+
+class Network(nn.Module):
+    """`prepare` is fitted once and `forward` is trained.
+
+    When fine-tuning, the inputs are the numbers of the `encoder`'s items, not features.
+    """
+
+    offset: Tensor
+    variance: Tensor
+
+    def __init__(self, sizes: Sizes, model: Model, encoder: nn.Module | None = None) -> None:
+        super().__init__()
+        self.sizes, self.settings, self.encoder = sizes, model, encoder
+        self.preparation = Preparation(
+            sizes.blocks, sizes.outputs, standardise=model.standardise, anchors=sizes.anchors
+        )
+        width = self.preparation.width
+        self.heads = Heads(width, sizes.outputs, model)
+        per_class = sizes.outputs if model.ats == "class" else 1
+        self.temperature = Temperature(width, per_class) if model.ats else None
+        self.register_buffer("offset", torch.zeros(sizes.outputs))  # what weight decay pulls to
+        self.register_buffer("variance", torch.ones(()))  # of ratings around a predicted mean
+
+    def prepare(self, inputs: np.ndarray) -> Tensor:
+        x = torch.tensor(inputs, device=self.offset.device)
+        return x if self.encoder else self.preparation(x.float())
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self._parts(x)[0]
+
+    def _parts(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Each head's outputs, and the temperatures that they were multiplied by."""
+        x = self.encoder(x) if self.encoder else x
+        outputs = self.heads(x) + self.offset
+        if not self.temperature:
+            return outputs, x[:, :0]
+        temperature = self.temperature(x)
+        return outputs * temperature, temperature
+
+    @torch.no_grad()
+    def infer(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The heads' outputs as one, and the temperatures. Heads average their probabilities."""
+        self.eval()
+        size = 32 if self.encoder else _PREDICT_ROWS
+        parts = [part for rows in x.split(size) for part in in_halves(self._parts, rows)]
+        outputs, temperatures = (torch.cat(each, -2) for each in zip(*parts, strict=True))
+        if len(outputs) == 1 or self.sizes.outputs == 1:
+            return outputs.mean(0), temperatures
+        return outputs.log_softmax(-1).logsumexp(0) - math.log(len(outputs)), temperatures
+
+    def predict(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """Logits, and the temperatures of a model with ATS."""
+        outputs, temperatures = (each.cpu().numpy() for each in self.infer(self.prepare(inputs)))
+        if self.sizes.outputs == 1:
+            outputs = regression.as_logits(outputs[:, 0], self.variance.item(), self.sizes.levels)
+        return outputs, temperatures if self.temperature else None
+
+
+def save_weights(network: Network, path: Path) -> None:
+    plan = {"sizes": asdict(network.sizes), "model": network.settings.model_dump()}
+    # Copies, as safetensors refuses an encoder's tied weights.
+    tensors = {name: t.cpu().contiguous().clone() for name, t in network.state_dict().items()}
+    storage.write_bytes(path, save(tensors, storage.tensor_metadata() | {"plan": json.dumps(plan)}))
+
+
+def load_network(path: Path, encoder: Any = None) -> Network:
+    """A trained network, ready to predict. A fine-tuned one needs the `encoder` it started from."""
     try:
-        weights = load_file(path)
-        shapes = [weights[f"{3 * layer}.weight"].shape for layer in range(len(weights) // 2)]
-        network = mlp(shapes[0][1], [shape[0] for shape in shapes[:-1]], shapes[-1][0], dropout=0)
+        with safe_open(path, "pt") as file:
+            plan = json.loads(file.metadata()["plan"])
+            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        model, tunable = Model(**plan["model"]), None
+        if model.finetune:
+            from dissensus.finetuning import Tunable
+
+            tunable = Tunable(encoder, model.max_tokens)
+        network = Network(Sizes(**plan["sizes"]), model, tunable)
         network.load_state_dict(weights)
-    except (OSError, SafetensorError, KeyError, IndexError, RuntimeError):
+    except (OSError, SafetensorError, KeyError, TypeError, RuntimeError):
         raise storage.damaged(path) from None
     return network.eval()
-
-
-def predict_logits(network: nn.Module, features: np.ndarray) -> np.ndarray:
-    device = next(network.parameters()).device
-    x = torch.as_tensor(features, dtype=torch.float32, device=device)
-    return infer(network, x).cpu().numpy()
-
-
-@torch.no_grad()
-def infer(network: nn.Module, x: Tensor) -> Tensor:
-    network.eval()
-    return torch.cat([network(rows) for rows in x.split(_PREDICT_ROWS)])

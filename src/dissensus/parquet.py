@@ -1,4 +1,4 @@
-"""The stored form of ratings, items and predictions. docs/outputs.md lists the columns."""
+"""The stored form of ratings, items and predictions. docs/studies.md lists the columns."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dissensus import storage
-from dissensus.items import Account, Coded, Items, Ratings, count_levels
+from dissensus.items import NO_GOLD, Account, Coded, Items, Ratings, count_levels
 from dissensus.scale import Scale
 
 _KEY = b"dissensus"
@@ -24,18 +24,22 @@ _STRINGS = pa.list_(pa.string())
 def write_items(path: Path, items: Items, *, with_counts: bool = True) -> None:
     def part(rows: slice) -> pa.Table:
         columns = {"item_id": pa.array(items.ids[rows], pa.string())}
-        if items.field_names:
+        if items.field_names and items.kind != "features":
             columns["text"] = pa.array(map(items.text, range(len(items))[rows]), pa.string())
-        if len(items.field_names) > 1:
+        if len(items.field_names) > 1 or items.kind == "features":
             columns["fields"] = pa.array(items.fields[rows], _STRINGS)
         if with_counts:
             columns["counts"] = _rows(items.counts[rows])
         columns["group"] = pa.array(items.groups[rows], pa.string())
         columns["split"] = pa.array(items.split[rows], pa.string())
         columns["source_ids"] = pa.array(items.source_ids[rows], _STRINGS)
+        if items.gold is not None:
+            gold = items.gold[rows]
+            columns["gold"] = pa.array(gold, pa.int32(), mask=gold == NO_GOLD)
         return pa.table(columns)
 
-    record = {**_scale(items.scale), "fields": items.field_names, "own_split": items.own_split}
+    record = {**_scale(items.scale), "fields": items.field_names, "kind": items.kind}
+    record |= {"own_split": items.own_split, "drawn": items.drawn}
     _write(path, map(part, _chunks(len(items))), record)
 
 
@@ -43,7 +47,8 @@ def read_items(path: Path) -> Items:
     with _opened(path) as (file, record):
         scale = Scale(tuple(record["scale"]), record["ordered"])
         items = Items(scale, record["fields"], [], [], [], [], [], np.zeros(0), record["own_split"])
-        counts = []
+        items.kind, items.drawn = record["kind"], record["drawn"]
+        counts, gold = [], []
         for batch in file.iter_batches(_CHUNK):
             items.ids += batch["item_id"].to_pylist()
             if "fields" in batch.column_names:
@@ -57,6 +62,10 @@ def read_items(path: Path) -> Items:
             items.split += map(sys.intern, batch["split"].to_pylist())
             if "counts" in batch.column_names:
                 counts.append(_matrix(batch["counts"]))
+            if "gold" in batch.column_names:
+                gold.append(batch["gold"].fill_null(NO_GOLD).to_numpy())
+    if gold:
+        items.gold = np.concatenate(gold)
     if counts:
         items.counts = np.concatenate(counts)
     return items
@@ -91,15 +100,47 @@ def read_ratings(path: Path, items: Items) -> Ratings:
     return Ratings(items, item, level, annotator, coded, account)
 
 
-def write_predictions(path: Path, ids: list[str], sides: list[str], logits: np.ndarray) -> None:
-    _write(path, [pa.table({"item_id": ids, "split": sides, "logits": _rows(logits)})], {})
+def write_predictions(
+    path: Path,
+    ids: list[str],
+    sides: list[str],
+    logits: np.ndarray,
+    temperatures: np.ndarray | None = None,
+) -> None:
+    """`temperatures` are those that ATS learned. The logits already hold them."""
+    columns = {"item_id": ids, "split": sides, "logits": _rows(logits)}
+    if temperatures is not None:
+        columns["temperature"] = _rows(temperatures)
+    _write(path, [pa.table(columns)], {})
 
 
-def read_predictions(path: Path) -> tuple[list[str], list[str], np.ndarray]:
+def read_predictions(path: Path) -> tuple[list[str], list[str], np.ndarray, np.ndarray | None]:
     with _opened(path) as (file, _):
         table = file.read()
-    logits = _matrix(table["logits"].combine_chunks())
-    return table["item_id"].to_pylist(), table["split"].to_pylist(), logits
+    logits, temperatures = (
+        _matrix(table[name].combine_chunks()) if name in table.column_names else None
+        for name in ("logits", "temperature")
+    )
+    if logits is None:
+        raise storage.damaged(path)
+    return table["item_id"].to_pylist(), table["split"].to_pylist(), logits, temperatures
+
+
+def write_posterior(path: Path, ids: list[str], posterior: np.ndarray) -> None:
+    _write(path, [pa.table({"item_id": ids, "posterior": _rows(posterior)})], {})
+
+
+def read_posterior(path: Path) -> np.ndarray:
+    return _matrix(read_table(path)["posterior"].combine_chunks())
+
+
+def write_table(path: Path, table: pa.Table) -> None:
+    _write(path, [table], {})
+
+
+def read_table(path: Path) -> pa.Table:
+    with _opened(path) as (file, _):
+        return file.read()
 
 
 def _scale(scale: Scale) -> dict[str, Any]:

@@ -7,8 +7,9 @@ import numpy as np
 
 from dissensus.errors import InputError, counted, listing
 from dissensus.items import Items
-from dissensus.metrics import METRICS, Scored, or_none
+from dissensus.metrics import METRICS, or_none
 from dissensus.prediction_files import Matched
+from dissensus.scored import Scored
 from dissensus.significance import Estimate, bootstrap, holm
 
 DRAWS = 1000
@@ -25,7 +26,9 @@ def score(items: Items, cut: int | None, files: Sequence[Matched]) -> dict[str, 
     for index, file in enumerate(files):
         with np.errstate(divide="ignore"):
             log_q = np.log([file.q[row] for row in rows])
-        systems[index] = [Scored(items.counts[rows], log_q, cut, items.scale.ordered, file.binary)]
+        gold = None if items.gold is None else items.gold[rows]
+        ordered = items.scale.ordered
+        systems[index] = [Scored(items.counts[rows], log_q, cut, ordered, file.binary, gold)]
     estimates = bootstrap(systems, [[items.groups[row] for row in rows]], list(METRICS), DRAWS)
 
     warnings = [line for file in files for line in _warnings(file, rows)]

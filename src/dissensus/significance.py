@@ -1,12 +1,14 @@
 """The paired bootstrap over groups of items and over seeds."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from dissensus.metrics import METRICS, Scored
+from dissensus.metrics import METRICS, Sums, Weighted
+from dissensus.scored import Scored
 
 LEAST_SEEDS = 5  # with fewer, the test rejects a true null far too often to give a verdict
 _WEIGHTS_AT_A_TIME = 2_000_000
@@ -43,7 +45,7 @@ class Estimate:
 
 def bootstrap(
     systems: Mapping[System, Sequence[Scored]],
-    groups: Sequence[Sequence[str]],
+    groups: Sequence[ArrayLike],
     metrics: Sequence[str],
     draws: int,
     seed: int = 0,
@@ -54,34 +56,54 @@ def bootstrap(
     a weight to every group and every seed, and all systems get the same draw, so the difference of
     two estimates is paired. Seeds may have been tested on different items.
     """
-    names, codes = np.unique(np.concatenate(groups), return_inverse=True)
-    by_seed = np.split(codes, np.cumsum([len(each) for each in groups])[:-1])
-    group_rng, seed_rng = np.random.default_rng(seed).spawn(2)
-    wanted = [
-        (system, metric)
+    wanted = {
+        (system, metric): [METRICS[metric].of(scored) for scored in runs]
         for system, runs in systems.items()
         for metric in metrics
         if METRICS[metric].applies(runs[0])
-    ]
-    values = {key: np.empty((draws, len(groups))) for key in wanted}
-    step = max(1, _WEIGHTS_AT_A_TIME // max(len(names), *map(len, groups)))
-    for start in range(0, draws, step):
+    }
+    return resampled(wanted, groups, draws, seed)
+
+
+def resampled(
+    figures: Mapping[System, Sequence[Weighted]],
+    groups: Sequence[ArrayLike],
+    draws: int,
+    seed: int = 0,
+) -> dict[System, Estimate]:
+    """The same for any figures, each given for every seed as a function of item weights."""
+    names, codes = np.unique(np.concatenate(groups), return_inverse=True)
+    by_seed = np.split(codes, np.cumsum([np.size(each) for each in groups])[:-1])
+    group_rng, seed_rng = np.random.default_rng(seed).spawn(2)
+    together = [_together([each[run] for each in figures.values()]) for run in range(len(groups))]
+    values = np.empty((len(figures), draws, len(groups)))
+    step = max(1, _WEIGHTS_AT_A_TIME // max(len(names), *map(len, by_seed)))
+    for start in range(0, draws if figures else 0, step):
         weights = _resample(group_rng, len(names), min(step, draws - start))
         for run, rows in enumerate(by_seed):
-            w = weights[:, rows]
-            for system, metric in wanted:
-                drawn = METRICS[metric].weighted(systems[system][run], w)
-                values[system, metric][start : start + step, run] = drawn
+            values[:, start : start + step, run] = together[run](weights.take(rows, 1))
 
+    plain = [at(np.ones((1, len(rows)))) for at, rows in zip(together, by_seed, strict=True)]
     seed_weights = _resample(seed_rng, len(groups), draws)
-    estimates = {}
-    for system, metric in wanted:
-        plain = np.array([METRICS[metric](scored) for scored in systems[system]])
-        estimates[system, metric] = Estimate(
-            float(_mean_of_defined(plain, np.ones(len(plain)))),
-            _mean_of_defined(values[system, metric], seed_weights),
+    return {
+        key: Estimate(
+            float(_mean_of_defined(np.array([run[k][0] for run in plain]), np.ones(len(plain)))),
+            _mean_of_defined(values[k], seed_weights),
         )
-    return estimates
+        for k, key in enumerate(figures)
+    }
+
+
+def _together(figures: list[Weighted]) -> Callable[[np.ndarray], list[np.ndarray]]:
+    """All the figures at once, with one matrix product for those that are made of sums."""
+    summed = [figure.columns for figure in figures if isinstance(figure, Sums)]
+    columns, edges = np.hstack(summed or [[]]), np.cumsum([each.shape[1] for each in summed])
+
+    def at(w: np.ndarray) -> list[np.ndarray]:
+        sums = iter(np.split(w @ columns, edges[:-1], axis=1) if summed else ())
+        return [f.finish(next(sums)) if isinstance(f, Sums) else f(w) for f in figures]
+
+    return at
 
 
 def _resample(rng: np.random.Generator, size: int, draws: int) -> np.ndarray:

@@ -1,11 +1,14 @@
 """Which side each item is on. A hash of its group decides, so no other row can move it."""
 
 from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
 
 from dissensus.errors import InputError, counted
-from dissensus.items import SIDES, Items, hash64
+from dissensus.items import LEAST_PER_SIDE, SIDES, Items, hash64
 
-LEAST_PER_SIDE = 3
+SHARES = (0.6, 0.2, 0.2)
 
 
 def lot(seed: int, name: str) -> float:
@@ -13,21 +16,43 @@ def lot(seed: int, name: str) -> float:
     return hash64([str(seed), name]) / 2**64
 
 
-def draw_side(seed: int, group: str) -> str:
-    drawn = lot(seed, group)
-    return "train" if drawn < 0.6 else "validation" if drawn < 0.8 else "test"
+def draw_side(seed: int, group: str, shares: Sequence[float] = SHARES) -> str:
+    drawn = lot(seed, group) * sum(shares)
+    return "train" if drawn < shares[0] else "validation" if drawn < sum(shares[:2]) else "test"
 
 
-def assign(items: Items, seed: int, dataset: str) -> list[str]:
+def lacking(items: Items) -> list[str]:
+    """The sides that an own split leaves to be drawn. Testing needs items that have ratings."""
+    rated = zip(items.split, items.rated, strict=True)
+    given = {side for side, has_ratings in rated if has_ratings or side == "validation"}
+    return items.drawn or [side for side in SIDES[1:] if items.own_split and side not in given]
+
+
+def assign(items: Items, seed: int, dataset: str, shares: Sequence[float] = SHARES) -> list[str]:
     """Every item's side. An own split stays, and a side that it lacks comes out of its train."""
-    sides = [draw_side(seed, group) for group in items.groups]
+    rated = items.rated.tolist()
     if items.own_split:
-        given = set(items.split)
+        drawn = lacking(items)
+        sides = list(items.split)
+        for row, own in enumerate(sides if drawn else ()):
+            if rated[row] and own in ("train", *drawn):
+                side = draw_side(seed, items.groups[row], shares)
+                sides[row] = side if side in drawn else "train"
+    else:
+        # Gold alone cannot be trained on, so a group that has no ratings is always held out.
+        trainable = {group for group, has in zip(items.groups, rated, strict=True) if has}
         sides = [
-            drawn if own == "train" and drawn not in given else own
-            for own, drawn in zip(items.split, sides, strict=True)
+            draw_side(seed, group, shares if group in trainable else (0, *shares[1:]))
+            for group in items.groups
         ]
-    sizes = Counter(sides)
+    _check_sizes(items, sides, dataset)
+    return sides
+
+
+def _check_sizes(items: Items, sides: list[str], dataset: str) -> None:
+    sizes = Counter(side for side, has in zip(sides, items.rated, strict=True) if has)
+    held = np.flatnonzero(np.array(sides) == "validation")
+    sizes["validation"] = len(items.evidence(held)[0])
     if min(sizes[side] for side in SIDES) < LEAST_PER_SIDE:
         found = ", ".join(f"{sizes[side]:,} {side}" for side in SIDES)
         groups = len(set(items.groups))
@@ -37,12 +62,11 @@ def assign(items: Items, seed: int, dataset: str) -> list[str]:
             f"into {found}, and each side needs {LEAST_PER_SIDE}, so add items (a few hundred make "
             "a useful model)."
         )
-    return sides
 
 
-def of_run(items: Items, seed: int, resplit: bool, dataset: str) -> list[str]:
-    """The sides that the run with this seed uses."""
-    return assign(items, seed, dataset) if resplit and not items.own_split else items.split
+def of_run(items: Items, seed: int, dataset: str, redraw: Sequence[float] | None) -> np.ndarray:
+    """The sides that the run with this seed uses. `redraw` holds the shares, under `resplit`."""
+    return np.array(assign(items, seed, dataset, redraw) if redraw else items.split)
 
 
 def check_trainable(items: Items, dataset: str) -> None:
@@ -50,7 +74,7 @@ def check_trainable(items: Items, dataset: str) -> None:
     if not items.field_names:
         raise InputError(
             f"{dataset}: the items have ids but no text to train on: name its column with --text, "
-            "or its file with --texts."
+            "or its file with --texts; or give --images or --features."
         )
     if (items.counts.sum(0) > 0).sum() < 2:
         raise InputError(

@@ -7,8 +7,8 @@ import numpy as np
 
 from dissensus import agreement
 from dissensus.errors import listing
-from dissensus.items import Ratings
-from dissensus.labels import most_frequent, sides
+from dissensus.items import NO_GOLD, Items, Ratings
+from dissensus.labels import distribution, most_frequent, sides
 from dissensus.scale import Level
 
 DISPUTED_ITEMS = 5
@@ -17,7 +17,8 @@ _CODE = re.compile(r"[A-Za-z]*[_-]?\d[\d_.-]*")  # Q1, item_12
 
 def summarise(ratings: Ratings, positive_from: Level | None) -> dict[str, Any]:
     items = ratings.items
-    counts, scale = items.counts, items.scale
+    rated = np.flatnonzero(items.rated)
+    counts, scale = items.counts[rated], items.scale
     cut = scale.cut(positive_from)
     per_item, per_level = counts.sum(1), counts.sum(0)
     binary = sides(counts, cut)
@@ -35,7 +36,8 @@ def summarise(ratings: Ratings, positive_from: Level | None) -> dict[str, Any]:
             "Every item has one rating, so there is no disagreement to measure, and soft and hard "
             "labels are the same."
         )
-    if items.field_names and all(_CODE.fullmatch(items.text(row)) for row in range(len(items))):
+    texts = items.field_names and items.kind == "text"
+    if texts and all(_CODE.fullmatch(items.text(row)) for row in rated):
         warnings.append(
             "The texts look like ids, which tell a model nothing. Name the texts' column with "
             "--text, or their file with --texts."
@@ -49,6 +51,8 @@ def summarise(ratings: Ratings, positive_from: Level | None) -> dict[str, Any]:
     return {
         "items": len(items),
         "ratings": int(per_item.sum()),
+        "kind": items.kind,
+        "gold": None if items.gold is None else _gold(items),
         "annotators": int(np.count_nonzero(np.bincount(codes[codes >= 0]))) or None,
         "scale": list(scale.levels),
         "ordered": scale.ordered,
@@ -66,12 +70,24 @@ def summarise(ratings: Ratings, positive_from: Level | None) -> dict[str, Any]:
         "level_ties": int((most_frequent(counts).sum(1) > 1).sum()),
         "binary_ties": int((binary[:, 0] == binary[:, 1]).sum()) if cut else None,
         "disputed": [
-            {"text": items.text(row) or items.ids[row], "counts": counts[row].tolist()}
+            {"text": items.text(rated[row]) or items.ids[rated[row]], "counts": counts[row].tolist()}
             for row in disputed
             if dispute[row] > 0
         ],
         "distant_annotators": agreement.distant_annotators(ratings),
         "warnings": warnings,
+    }
+
+
+def _gold(items: Items) -> dict[str, Any]:
+    assert items.gold is not None
+    known = items.gold != NO_GOLD
+    both = np.flatnonzero(known & items.rated)
+    credit = distribution(most_frequent(items.counts[both]))[np.arange(len(both)), items.gold[both]]
+    return {
+        "items": int(known.sum()),
+        "alone": int((~items.rated).sum()),
+        "majority_accuracy": _rounded(float(credit.mean())) if len(both) else None,
     }
 
 

@@ -5,27 +5,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
-from dissensus import escape, storage
+from dissensus import escape, parquet, storage
 
-_NAMES = ("dataset", "encoder", "model", "baseline_model")  # stay text, even if they are digits
+_USERS_TEXT = ("item_id", "text", "by", "group", "level", "gold", "majority")
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    storage.write_text(path, table.to_csv(index=False, lineterminator="\n"))
+    safe = {c: table[c].map(escape.spreadsheet) for c in _USERS_TEXT if c in table}
+    storage.write_text(path, table.assign(**safe).to_csv(index=False, lineterminator="\n"))
 
 
-def read_csv(*paths: Path) -> pd.DataFrame:
-    parts = [
-        pd.read_csv(
-            path,
-            dtype={**dict.fromkeys(_NAMES, str), "stars": "Int64"},
-            keep_default_na=False,
-            na_values=[""],
-        )
-        for path in paths
-    ]
-    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+def write_part(path: Path, table: pd.DataFrame) -> None:
+    """A working table. It is Parquet, because a CSV file that was cut short would still be read."""
+    parquet.write_table(path, pa.Table.from_pandas(table, preserve_index=False))
+
+
+def read_parts(*paths: Path) -> pd.DataFrame:
+    parts = [parquet.read_table(path).to_pandas() for path in paths]
+    table = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+    return table.astype({"stars": "Int64"}) if "stars" in table else table
 
 
 @dataclass(frozen=True)

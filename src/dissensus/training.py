@@ -8,16 +8,33 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim.adam import adam
 
+from dissensus import regression
+from dissensus.devices import best_device, in_halves
 from dissensus.errors import InputError
-from dissensus.models import infer, mlp
+from dissensus.models import Network, Sizes
+from dissensus.optimiser import Adam, Average
+from dissensus.preparation import MOST_ANCHORS
 from dissensus.settings import Model
+
+# How much of a rating's noise the other ratings of its item cannot average away.
+_SHARED_NOISE = 0.2
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The items of one side."""
+
+    inputs: np.ndarray  # features, or a fine-tuned encoder's item numbers
+    targets: np.ndarray
+    counts: np.ndarray
+    groups: np.ndarray  # as integers
+    loss: Callable[[Tensor, Tensor], Tensor]
 
 
 @dataclass(frozen=True)
 class Trained:
-    network: nn.Module  # at its best epoch
+    network: Network  # at its best epoch
     batch_size: int
     learning_rate: float
     best_epoch: int  # counted from 1
@@ -37,97 +54,108 @@ def default_learning_rate(batch_size: int) -> float:
 
 
 def train(
-    features: np.ndarray,
-    targets: np.ndarray,
-    sides: np.ndarray,
+    training: Examples,
+    validation: Examples,
     *,
-    loss: Callable[[Tensor, Tensor], Tensor],
     model: Model,
     seed: int,
+    blocks: list[int] | None = None,
+    encoder: nn.Module | None = None,
 ) -> Trained:
-    """Fit on the rows whose side is "train", and stop by those whose side is "validation"."""
-    device = _prepare_device()
+    """`blocks` are the widths of the features' parts. An `encoder` is fine-tuned."""
+    device = _prepare_device(one_thread=not encoder)
     torch.manual_seed(seed)
-    x, y, held_x, held_y = (
-        torch.as_tensor(values[sides == side], dtype=torch.float32, device=device)
-        for side in ("train", "validation")
-        for values in (features, targets)
-    )
-    network = mlp(x.shape[1], model.hidden, y.shape[1], model.dropout).to(device)
+    network, x, y = _start(training, model, blocks, encoder, device)
+    held_x, held_y = network.prepare(validation.inputs), _tensor(validation.targets, device)
+    n = training.counts.sum(1) if model.weighting else np.ones(len(x))
+    worth = _tensor(n / (1 + _SHARED_NOISE * (n - 1)), device)
+    worth /= worth.mean()
+
     batch_size = model.batch_size or default_batch_size(len(x))
     learning_rate = model.learning_rate or default_learning_rate(batch_size)
-    optimiser = Adam(list(network.parameters()), learning_rate)
+    optimiser = Adam(list(network.parameters()), learning_rate, model.weight_decay)
+    average = Average(optimiser.parameters, model.averaging * len(x) / batch_size)
+
+    def step(batch: Tensor) -> Tensor:
+        def learn(rows: Tensor) -> list[Tensor]:
+            per_item = training.loss(network(x.index_select(0, rows)), y[rows])
+            value = (per_item * worth[rows]).sum() / (len(batch) * model.heads)
+            return [value.detach(), *optimiser.gradients(value)]
+
+        parts = in_halves(learn, batch)
+        value, *gradients = totals = next(parts)
+        for part in parts:
+            value, *gradients = totals = [a + b for a, b in zip(totals, part, strict=True)]
+        optimiser.step(gradients)
+        average.update()
+        return value * len(batch)
 
     train_loss: list[float] = []
     validation_loss: list[float] = []
-    best_epoch, best = 0, {}
+    best_epoch, best = 0, []
     for epoch in range(1, model.max_epochs + 1):
         network.train()
-        total = torch.zeros((), device=device)  # summed on the device: .item() would stall a GPU
-        for rows in torch.randperm(len(x)).to(device).split(batch_size):
-            value = loss(network(x[rows]), y[rows]).mean()
-            optimiser.step(value)
-            total += value.detach() * len(rows)
-        train_loss.append(total.item() / len(x))
-        validation_loss.append(loss(infer(network, held_x), held_y).double().mean().item())
-
+        batches = torch.randperm(len(x)).to(device).split(batch_size)
+        # Summed on the device: .item() at every step would stall a GPU.
+        train_loss.append(torch.stack([step(batch) for batch in batches]).sum().item() / len(x))
+        with average.applied():
+            losses = validation.loss(network.infer(held_x)[0].cpu(), held_y.cpu())
+            validation_loss.append(losses.double().mean().item())
+            if validation_loss[-1] < min(validation_loss[:-1], default=math.inf):
+                best_epoch, best = epoch, [p.detach().clone() for p in optimiser.parameters]
         if not math.isfinite(train_loss[-1] + validation_loss[-1]):
             raise InputError(
                 f"the loss turned NaN or infinite in epoch {epoch}, at a learning rate of "
                 f"{learning_rate:g}. Set a lower learning_rate for the model {model.name}."
             )
-        if validation_loss[-1] < min(validation_loss[:-1], default=math.inf):
-            best_epoch = epoch
-            best = {name: weights.clone() for name, weights in network.state_dict().items()}
-        elif epoch - best_epoch >= model.patience:
+        if encoder:
+            print(f"epoch {epoch}: validation loss {validation_loss[-1]:.4f}", flush=True)
+        if epoch - best_epoch >= model.patience:
             break
 
-    network.load_state_dict(best)
+    for parameter, weights in zip(optimiser.parameters, best, strict=True):
+        parameter.data = weights
+    if network.sizes.outputs == 1:
+        mean = network.infer(held_x)[0][:, 0].cpu().numpy()
+        network.variance.fill_(regression.variance(mean, validation.counts))
     return Trained(
         network, batch_size, learning_rate, best_epoch, train_loss, validation_loss, device
     )
 
 
-class Adam:
-    """PyTorch's fused Adam step, with its default settings.
-
-    `torch.optim.Adam` does the same, but constructing it imports torch._dynamo, which takes about
-    as long as a small training.
-    """
-
-    def __init__(self, parameters: list[Tensor], learning_rate: float) -> None:
-        self.parameters, self.learning_rate = parameters, learning_rate
-        self.means = [torch.zeros_like(p) for p in parameters]
-        self.squares = [torch.zeros_like(p) for p in parameters]
-        self.steps = [torch.zeros((), device=p.device) for p in parameters]
-
-    def step(self, loss: Tensor) -> None:
-        gradients = list(torch.autograd.grad(loss, self.parameters))
-        with torch.no_grad():
-            adam(
-                self.parameters,
-                gradients,
-                self.means,
-                self.squares,
-                [],
-                self.steps,
-                fused=True,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.999,
-                lr=self.learning_rate,
-                weight_decay=0,
-                eps=1e-8,
-                maximize=False,
-            )
+def _start(
+    training: Examples,
+    model: Model,
+    blocks: list[int] | None,
+    encoder: nn.Module | None,
+    device: str,
+) -> tuple[Network, Tensor, Tensor]:
+    """A new network, and its training data, prepared and on the device."""
+    x, y = torch.as_tensor(training.inputs, device=device), _tensor(training.targets, device)
+    width = encoder(x[:1]).shape[1] if encoder else x.shape[1]
+    anchors = min(len(x), MOST_ANCHORS) if model.neighbours else 0
+    sizes = Sizes(blocks or [width], y.shape[1], training.counts.shape[1], anchors)
+    network = Network(sizes, model, encoder).to(device)
+    # A target may be counts, and a mean is no distribution.
+    shares = y if sizes.outputs == 1 else y / y.sum(1, keepdim=True)
+    if sizes.outputs == 1:
+        network.offset = y.mean(0)
+    elif model.standardise:
+        network.offset = (shares.mean(0) + 1e-3).log()
+    if model.standardise or model.neighbours:
+        x = network.preparation.fit(x, shares, torch.as_tensor(training.groups, device=device))
+    return network, x, y
 
 
-def _prepare_device() -> str:
-    # One thread is as fast at these sizes, and makes the logits independent of --cores.
-    torch.set_num_threads(1)
+def _tensor(values: np.ndarray, device: str) -> Tensor:
+    return torch.as_tensor(values.astype(np.float32), device=device)  # MPS has no float64
+
+
+def _prepare_device(*, one_thread: bool) -> str:
+    if one_thread:  # as fast at these sizes, and it makes the logits independent of --cores
+        torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # Adam's moments of dead units decay into slow denormals
-    if not torch.cuda.is_available():
-        return "cpu"
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    torch.use_deterministic_algorithms(True, warn_only=True)
-    return "cuda"
+    if (device := best_device()) == "cuda":
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(True, warn_only=True)
+    return device

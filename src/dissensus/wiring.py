@@ -5,18 +5,29 @@ what changes the job's output, so no path of a user's file and nothing about thr
 """
 
 import json
+import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
-from dissensus import download
-from dissensus.encoders import folder_files
+from dissensus import download, storage
+from dissensus.analyses import ANALYSES, Columns
+from dissensus.encoders.pretrained import folder_files
 from dissensus.errors import InputError, quoted, suggestion
+from dissensus.images import image_files
 from dissensus.labels import LABELS
-from dissensus.settings import Dataset, Encoder, Model, Study, check_fits
+from dissensus.settings import Dataset, Encoder, Model, Run, Scoring, Study, check_fits
 
-RUN = "results/runs/{dataset}/{encoder}/{model}/{label}/{loss}/seed{seed}"
+_SYSTEM = "{encoder}/{model}/{label}/{loss}/seed{seed}"
+RUN = f"results/runs/{{dataset}}/{_SYSTEM}"
+BUDGET_RUN = f"results/budget/{{dataset}}/{{purchase}}{{size}}/{_SYSTEM}"
+POSTERIOR = "results/labels/{dataset}/{label}/split{seed}.parquet"
+PRETRAINED = "results/encoders/{dataset}/{encoder}.json"
+FEATURES = "results/embeddings/{dataset}/{encoder}.npy"
+LAYERS = "results/embeddings/{dataset}/{encoder}/layers.npy"
+PART = "results/evaluation/{dataset}/{encoder}"
 
 
 def settings(**values: Any) -> str:
@@ -31,8 +42,8 @@ def settings(**values: Any) -> str:
 class Wiring:
     """Methods that take `w` take a job's wildcards."""
 
-    def __init__(self, study: Study) -> None:
-        self.study = study
+    def __init__(self, study: Study, checkpoints: Any) -> None:
+        self.study, self.checkpoints = study, checkpoints
         self.datasets = {dataset.name: dataset for dataset in study.datasets}
         self.encoders = {
             name: {encoder.name: encoder for encoder in study.encoders_of(dataset)}
@@ -48,15 +59,28 @@ class Wiring:
     def model(self, w: Any) -> Model:
         return _named({m.name: m for m in self.study.models_of(self.dataset(w))}, w.model, "model")
 
-    def each(self, *patterns: str) -> list[str]:
-        """The patterns filled in with every dataset and each of its encoders."""
+    def each(self, *patterns: str, analysis: str | None = None) -> list[str]:
+        """The patterns filled in with every dataset, or each that has the analysis, and encoder."""
         paths = (
             pattern.format(dataset=dataset, encoder=encoder)
             for pattern in patterns
             for dataset, encoders in self.encoders.items()
             for encoder in encoders
+            if analysis in (None, *self.analyses(dataset))
         )
         return list(dict.fromkeys(paths))
+
+    def analyses(self, name: str) -> list[str]:
+        """Those that have something to say about a dataset."""
+        dataset = self.datasets[name]
+        optional = {
+            "ats": any(model.ats for model in self.study.models_of(dataset)),
+            "confusion": dataset.gold,
+            "budget": self.study.budget,
+        }
+        return [analysis for analysis in ANALYSES if optional.get(analysis, True)]
+
+    # A dataset's files
 
     def mirrored(self, w: Any) -> list[str]:
         source = self.dataset(w).sources[w.file]
@@ -64,19 +88,37 @@ class Wiring:
         return [str(found)] if found else []
 
     def files(self, w: Any) -> list[str]:
-        return [self._raw(w, name) for name in self.dataset(w).files]
+        return self._raw(w, *self.dataset(w).files)
 
     def texts(self, w: Any) -> list[str]:
-        name = self.dataset(w).texts
-        return [self._raw(w, name)] if name else []
+        return self._raw(w, self.dataset(w).texts)
+
+    def media(self, w: Any) -> list[str]:
+        return self._raw(w, *self.dataset(w).media)
+
+    def newest_media(self, w: Any) -> list[str]:
+        """A folder's own date misses a changed image, so its newest image stands for it."""
+        return [name for path in self.media(w) for name in _stamp(path)[0]]
 
     def sizes(self, paths: list[str]) -> list[int]:
         """Snakemake goes by dates, and would miss a longer export that keeps an older date."""
-        outside = [Path(path) for path in paths if not path.startswith("results/raw/")]
-        return [path.stat().st_size for path in outside]
+        return [_stamp(path)[1] for path in paths if not path.startswith("results/raw/")]
 
-    def _raw(self, w: Any, name: str) -> str:
-        return f"results/raw/{w.dataset}/{name}" if name in self.dataset(w).sources else name
+    def _raw(self, w: Any, *names: str | None) -> list[str]:
+        fetched = self.dataset(w).sources
+        return [f"results/raw/{w.dataset}/{n}" if n in fetched else n for n in names if n]
+
+    def read_settings(self, w: Any) -> str:
+        dataset = self.dataset(w)
+        keys = {"reading": dataset.reading, "kind": dataset.kind, "sides": dataset.file_sides}
+        return settings(dataset=w.dataset, **keys)
+
+    def split_settings(self, w: Any) -> str:
+        # With resplit, each run draws its own split, and the items table shows that of seed 0.
+        seed = 0 if self.study.resplit else self.study.split_seed
+        return settings(dataset=w.dataset, seed=seed, shares=self.dataset(w).shares)
+
+    # Encoders
 
     def encoder_folder(self, w: Any) -> list[str]:
         model = self.encoder(w).model
@@ -85,50 +127,139 @@ class Wiring:
     def encoder_files(self, w: Any) -> list[str]:
         return [str(f) for folder in self.encoder_folder(w) for f in folder_files(Path(folder))]
 
-    def predictions(self, w: Any) -> list[str]:
-        """Those of the job's dataset, and of its encoder if it has one."""
-        only = self.encoder(w).name if hasattr(w, "encoder") else None
-        return [
-            f"{RUN.format(dataset=w.dataset, **run._asdict())}/predictions.parquet"
-            for run in self.study.runs_of(self.dataset(w))
-            if only in (None, run.encoder)
-        ]
+    def fetch_settings(self, w: Any) -> str:
+        unplaced = {"model": ""} if self.encoder_folder(w) else {}  # a folder is an input
+        encoder = self.encoder(w).model_copy(update=unplaced)
+        return settings(encoder=encoder, kind=self.dataset(w).kind)
 
-    def weights(self, w: Any) -> list[str]:
-        return [str(Path(path).with_name("model.safetensors")) for path in self.predictions(w)]
+    def pretrained(self, w: Any) -> list[str]:
+        return [PRETRAINED.format_map(w)] if self.encoder(w).model else []
 
     def embedding_records(self, w: Any) -> list[str]:
         return [f"results/embeddings/{w.dataset}/{name}.json" for name in self.encoders[w.dataset]]
 
-    def read_settings(self, w: Any) -> str:
-        dataset = self.dataset(w)
-        return settings(dataset=w.dataset, reading=dataset.reading, sides=dataset.file_sides)
+    # Runs
 
-    def split_settings(self, w: Any) -> str:
-        # With resplit, each run draws its own split, and the items table shows that of seed 0.
-        return settings(dataset=w.dataset, seed=0 if self.study.resplit else self.study.split_seed)
+    def finetuned(self) -> str:
+        """A pattern for the names of the models that train their encoder."""
+        models = [model for d in self.datasets.values() for model in self.study.models_of(d)]
+        return "|".join(re.escape(model.name) for model in models if model.finetune) or "(?!)"
 
-    def embed_settings(self, w: Any) -> str:
-        unplaced = {"model": ""} if self.encoder_folder(w) else {}  # a folder is an input
-        return settings(encoder=self.encoder(w).model_copy(update=unplaced))
+    def embeddings(self, w: Any) -> list[str]:
+        return [path.format_map(w) for path in (FEATURES, LAYERS)[: 1 + self.model(w).layers]]
+
+    def posterior(self, w: Any) -> list[str]:
+        check_fits(f"{w.label}/{w.loss}", self.dataset(w))
+        seed = w.seed if self.study.resplit else 0
+        fitted = LABELS[w.label].fitted
+        return [POSTERIOR.format(dataset=w.dataset, label=w.label, seed=seed)] if fitted else []
+
+    def redraw(self, w: Any) -> tuple[float, ...] | None:
+        return self.dataset(w).shares if self.study.resplit else None
 
     def train_settings(self, w: Any) -> str:
-        dataset = self.dataset(w)
-        check_fits(f"{w.label}/{w.loss}", dataset)
+        budget = {"budget": (w.purchase, int(w.size))} if hasattr(w, "purchase") else {}
         return settings(
             dataset=w.dataset,
             encoder=w.encoder,
-            model=self.model(w),
+            model=self.model(w).recipe,
             label=w.label,
             loss=w.loss,
             seed=int(w.seed),
-            resplit=self.study.resplit,
-            positive_from=dataset.positive_from if LABELS[w.label].binary else None,
+            redraw=self.redraw(w),
+            positive_from=self.dataset(w).positive_from if LABELS[w.label].binary else None,
+            **budget,
         )
 
-    def scoring(self, w: Any, **more: Any) -> str:
-        """The settings of a job that needs the positive side."""
-        return settings(positive_from=self.dataset(w).positive_from, **more)
+    def predictions(self, w: Any) -> list[str]:
+        """Those of the job's dataset, and of its encoder if it has one."""
+        dataset, runs = self.dataset(w), []
+        for encoder in [self.encoder(w).name] if "encoder" in w.keys() else self.encoders[w.dataset]:  # noqa: SIM118
+
+            def best(model: str, encoder: str = encoder) -> str:
+                job = self.checkpoints.choose.get(dataset=w.dataset, encoder=encoder, model=model)
+                return str(storage.read_json(Path(job.output[0]))["condition"])
+
+            runs += self.study.runs_of(dataset, encoder, best)
+        return _predictions(w, runs)
+
+    def phase_one(self, w: Any) -> list[str]:
+        runs = self.study.runs_of(self.dataset(w), self.encoder(w).name)
+        return _predictions(w, [run for run in runs if run.model == self.model(w).name])
+
+    def weights(self, w: Any) -> list[str]:
+        return [str(Path(path).with_name("model.safetensors")) for path in self.predictions(w)]
+
+    # Evaluation
+
+    def scoring(self, w: Any, *, target: bool = False, **more: Any) -> str:
+        """The settings of a job that needs the positive side, and perhaps cross_entropy's target."""
+        dataset = self.dataset(w)
+        soft_label = dataset.soft_label if target else None
+        scoring = Scoring(positive_from=dataset.positive_from, soft_label=soft_label)
+        return settings(scoring=scoring, **more)
+
+    def targets(self, w: Any) -> list[str]:
+        """The posteriors that cross_entropy is scored against."""
+        label = self.dataset(w).soft_label
+        seeds = self.study.seeds_of(self.dataset(w)) if self.study.resplit else [0]
+        wanted = label and LABELS[label].fitted
+        return [POSTERIOR.format(dataset=w.dataset, label=label, seed=s) for s in seeds if wanted]
+
+    def analysed(self, analysis: str, w: Any) -> list[str]:
+        if analysis == "budget":
+            return _predictions(w, self.study.budget_runs(self.dataset(w), self.encoder(w).name))
+        return [] if analysis == "confusion" else self.predictions(w)
+
+    def analysis_extras(self, analysis: str, w: Any) -> list[str]:
+        if self._columns(analysis, w):
+            # It reads the dataset again for its columns, so that naming one trains nothing.
+            return self._raw(w, *self.dataset(w).paths)
+        if analysis != "budget":
+            return []
+        plan = self.checkpoints.plan_budget.get(dataset=w.dataset).output[0]
+        folders = [
+            BUDGET_RUN.format(dataset=w.dataset, purchase=purchase, size=size, **run._asdict())
+            for purchase in ("ratings", "items")
+            for size in storage.read_json(Path(plan))["sizes"]
+            for run in self.study.budget_runs(self.dataset(w), w.encoder)
+        ]
+        return [f"{folder}/predictions.parquet" for folder in folders]
+
+    def analysis_settings(self, analysis: str, w: Any) -> str:
+        keys = {"draws": self.study.bootstrap_draws, "columns": self._columns(analysis, w)}
+        return self.scoring(w, target=True, analysis=analysis, **keys)
+
+    def _columns(self, analysis: str, w: Any) -> Columns | None:
+        dataset = self.dataset(w)
+        named = analysis == "breakdown" and (dataset.by or dataset.by_annotator)
+        return Columns.of(dataset) if named else None
+
+    def published(self) -> dict[str, Any]:
+        aliases = {d.name: d.published_as for d in self.study.datasets if d.published_as}
+        return {"paper": self.study.published or "zhang_coltekin", "aliases": aliases}
+
+    def report_settings(self, w: Any) -> str:
+        return settings(
+            encoders={dataset: list(encoders) for dataset, encoders in self.encoders.items()},
+            analyses={dataset: self.analyses(dataset) for dataset in self.datasets},
+            **(self.published() if self.study.published else {}),
+        )
+
+
+def _predictions(w: Any, runs: list[Run]) -> list[str]:
+    return [f"{RUN.format(dataset=w.dataset, **run._asdict())}/predictions.parquet" for run in runs]
+
+
+@cache
+def _stamp(name: str) -> tuple[list[str], int]:
+    """A file and its size; for a folder, its newest image and the size of them all."""
+    path = Path(name)
+    if not path.is_dir():
+        return [name], path.stat().st_size if path.exists() else 0
+    found = [(file.stat(), str(file)) for file in image_files(path) if "{" not in str(file)]
+    newest = max(found, key=lambda each: each[0].st_mtime, default=None)
+    return [newest[1]] if newest else [], sum(stat.st_size for stat, _ in found)
 
 
 def _named(known: dict[str, Any], name: str, kind: str) -> Any:

@@ -1,16 +1,22 @@
-# The cache is no declared output, so it outlives a rerun and only new texts are encoded.
+# The cache is no declared output, so it outlives a rerun and only new items are encoded.
 rule embed:
     input:
         inputs=rules.read.output.inputs,
-        folder=PLAN.encoder_folder,
-        files=PLAN.encoder_files,
+        pretrained=PLAN.pretrained,
+        media=ancient(PLAN.media),
     output:
-        features="results/embeddings/{dataset}/{encoder}.npy",
+        features=FEATURES,
+        layers=LAYERS,
         record="results/embeddings/{dataset}/{encoder}.json",
+    log:
+        "logs/embed/{dataset}/{encoder}.log",
     threads: 16
+    conda:
+        ENVIRONMENT
     params:
         version=1,
-        settings=PLAN.embed_settings,
+        settings=settings(),
     shell:
-        "{STAGE} embed.embed {params.settings:q} --folder {input.folder:q} --inputs {input.inputs}"
-        " --cache results/cache/embeddings --out {output.features} --record {output.record}"
+        "{STAGE} embed.embed {params.settings:q} --weights {input.pretrained}"
+        " --media {input.media:q} --inputs {input.inputs} --cache results/cache/embeddings"
+        " --out {output.features} --layers {output.layers} --record {output.record}" + LOGGED

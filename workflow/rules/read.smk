@@ -2,13 +2,19 @@ rule read:
     input:
         files=PLAN.files,
         texts=PLAN.texts,
+        media=ancient(PLAN.media),
+        newest=PLAN.newest_media,
     output:
         ratings="results/ratings/{dataset}.parquet",
         inputs="results/inputs/{dataset}.parquet",
+    log:
+        "logs/read/{dataset}.log",
+    conda:
+        ENVIRONMENT
     params:
         version=1,
-        sizes=lambda w: PLAN.sizes(PLAN.files(w) + PLAN.texts(w)),
+        sizes=lambda w: PLAN.sizes(PLAN.files(w) + PLAN.texts(w) + PLAN.media(w)),
         settings=PLAN.read_settings,
     shell:
         "{STAGE} data.read {params.settings:q} --files {input.files:q} --texts {input.texts:q}"
-        " --ratings {output.ratings} --inputs {output.inputs}"
+        " --media {input.media:q} --ratings {output.ratings} --inputs {output.inputs}" + LOGGED

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from dissensus.cli.arguments import parse
-from dissensus.errors import InputError
+from dissensus.errors import InputError, explained
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -25,11 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        print(
-            f"{error.filename or 'dissensus'}: {error.strerror or error}. Check the path, its "
-            "permissions and the free disk space.",
-            file=sys.stderr,
-        )
+        print(explained(error), file=sys.stderr)
     except KeyboardInterrupt:
         return 130
     return 2

@@ -53,7 +53,28 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--encoder",
         action="append",
-        help="sbert (default), roberta, a hub id or a folder; repeatable",
+        help="sbert (default), roberta, multilingual, dinov2, resnet50, a hub id or a folder; repeatable",
+    )
+    run.add_argument(
+        "--model",
+        action="append",
+        help="mlp, tuned, mlp_ats, regression or logistic, at every condition; repeatable "
+        "(default for a ratings file: mlp, and tuned and the two baselines at their own)",
+    )
+    run.add_argument(
+        "--budget", action="store_true", help="also ask whether to buy more ratings or more items"
+    )
+    run.add_argument(
+        "--by", action="append", metavar="COLUMN", help="give the metrics for each of its values"
+    )
+    run.add_argument(
+        "--by-annotator",
+        action="append",
+        metavar="COLUMN",
+        help="score against each group of annotators that it names",
+    )
+    run.add_argument(
+        "--annotators", metavar="FILE", help="a row per annotator, with the --by-annotator columns"
     )
     run.add_argument("--seeds", type=int, metavar="N", help="runs per condition (default: 5)")
     _aim(run)
@@ -64,13 +85,14 @@ def _parser() -> argparse.ArgumentParser:
         "model", type=Path, metavar="MODEL", help="a run's folder or an exported model"
     )
     predict.add_argument(
-        "file", type=Path, metavar="FILE", help="a table, or a .txt file with a text per line"
+        "file", type=Path, metavar="FILE", help="a table, a .txt file with a text per line, or a .npy file of features"
     )
     predict.add_argument("--out", type=Path, metavar="CSV", help="default: standard output")
     predict.add_argument("--force", action="store_true", help="replace the --out file if it exists")
     predict.add_argument(
         "--text", action="append", metavar="COLUMN", help="repeat for several fields"
     )
+    _images(predict)
     _aim(predict)
     _file_format(predict.add_argument_group("how the file is read"))
 
@@ -151,6 +173,19 @@ def _dataset(parser: argparse.ArgumentParser) -> None:
         "--texts", metavar="FILE", help="a second file with the texts, joined on --item"
     )
 
+    columns.add_argument("--gold", metavar="COLUMN", help="the true label, where one is known")
+
+    inputs = parser.add_argument_group("items that are not whole texts")
+    inputs.add_argument(
+        "--span", metavar="START,END", help="the columns of character offsets into --text"
+    )
+    inputs.add_argument("--image", metavar="COLUMN", help="holds each image's file name")
+    _images(inputs)
+    inputs.add_argument("--features", metavar="FILE", help="a .npy file with a row per item")
+    inputs.add_argument(
+        "--row", metavar="COLUMN", help="the item's place in --features or --images, from 0"
+    )
+
     levels = parser.add_argument_group("levels")
     levels.add_argument(
         "--scale", metavar="LEVELS", help="in order, as in 1,2,3,4,5 or 1..5 or no,maybe,yes"
@@ -184,6 +219,12 @@ def _dataset(parser: argparse.ArgumentParser) -> None:
     _file_format(files)
     files.add_argument(
         "--mirror", metavar="DIR", help="holds <dataset>/<file> for catalogue datasets"
+    )
+
+
+def _images(group: argparse._ActionsContainer) -> None:
+    group.add_argument(
+        "--images", metavar="PATH", help="their folder, zip or tar (default: the folder of FILE)"
     )
 
 

@@ -11,11 +11,25 @@ from dissensus import config, split, storage
 from dissensus.cli import launch, sources
 from dissensus.cli.inspect import overview, warning_lines
 from dissensus.errors import InputError
-from dissensus.items import fingerprint
-from dissensus.settings import Study
+from dissensus.items import Ratings, fingerprint
+from dissensus.labels import LABELS, needs_annotators
+from dissensus.settings import Dataset, Study
+from dissensus.prediction_columns import NEW_ITEMS
 from dissensus.summary import summarise
 
-NOMINAL_CONDITIONS = ["majority/ce", "normalised/ce"]
+# With no config: the paper's model at every condition, the better one, and today's usual two.
+_ORDERED = {
+    "models": [
+        "mlp",
+        {"name": "tuned", "conditions": ["likert_soft/cum_ce"]},
+        "regression",
+        "logistic",
+    ]
+}
+_NOMINAL = {
+    "models": ["mlp", {"name": "tuned", "conditions": ["normalised/ce"]}, "logistic"],
+    "conditions": ["majority/ce", "normalised/ce"],
+}
 _HEADER = "# Written by `dissensus run`, which replaces it only while it is unedited"
 
 
@@ -47,7 +61,8 @@ def main(args: Namespace) -> int:
         print(f"\n{gist.read_text(encoding='utf-8')}\nReport: {out / 'results' / 'report.html'}")
         for dataset in study.datasets:
             model = shlex.quote(str(out / "results" / "models" / dataset.name))
-            print(f"Use the model: dissensus predict {model} texts.csv --out predictions.csv")
+            new = NEW_ITEMS[dataset.kind]
+            print(f"Use the model: dissensus predict {model} {new} --out predictions.csv")
     return status
 
 
@@ -65,12 +80,20 @@ def _default_out(args: Namespace, given: Path | None) -> Path:
 
 def _settings(args: Namespace, base: Path) -> dict[str, Any]:
     settings = sources.settings_from(args, base)
-    if args.nominal and not sources.config_file(args):
-        settings["conditions"] = NOMINAL_CONDITIONS
+    if not sources.config_file(args):
+        (dataset,) = settings["datasets"]
+        settings |= _NOMINAL if config.parse_dataset(dataset).nominal else _ORDERED
+    if args.model:
+        settings["models"] = args.model
+    if args.budget:
+        settings["budget"] = True
     if args.encoder:
         settings["encoders"] = [_encoder(name) for name in args.encoder]
     if args.seeds is not None:
         settings["seeds"] = args.seeds
+        for dataset in settings["datasets"]:
+            if isinstance(dataset, dict):
+                dataset.pop("seeds", None)
     if args.precision is not None or args.recall is not None:
         settings |= {"flag_precision": args.precision, "flag_recall": args.recall}
     return settings
@@ -107,6 +130,13 @@ def _check_free(out: Path, *, in_place: bool) -> None:
             )
 
 
+def _check_annotators(study: Study, dataset: Dataset, ratings: Ratings) -> None:
+    conditions = [c for m in study.models_of(dataset) for c in study.conditions_of(dataset, m)]
+    for label in filter(None, [dataset.soft_label, *(c.partition("/")[0] for c in conditions)]):
+        if LABELS[label].fitted and not ratings.annotator.names:
+            raise InputError(f"{dataset.name}: {needs_annotators(label)}")
+
+
 def _check_data(study: Study) -> set[str]:
     """Read the user's own files now, so that a fault shows at once. Returns the lines printed."""
     shown = set()
@@ -117,8 +147,9 @@ def _check_data(study: Study) -> set[str]:
         summary = summarise(ratings, dataset.positive_from)
         print(*ratings.account.decisions, *overview(summary), sep="\n")
         split.check_trainable(ratings.items, dataset.name)
-        for seed in range(study.seeds) if study.resplit else [study.split_seed]:
-            split.assign(ratings.items, seed, dataset.name)
+        for seed in study.seeds_of(dataset) if study.resplit else [study.split_seed]:
+            split.assign(ratings.items, seed, dataset.name, dataset.shares)
+        _check_annotators(study, dataset, ratings)
         print(*warning_lines(summary), "", sep="\n", flush=True)
         shown |= {
             f"{dataset.name}: {line}" for line in ratings.account.decisions + summary["warnings"]

@@ -16,6 +16,7 @@ from dissensus.scale import number
 from dissensus.settings import Dataset, Reading
 
 _TABLES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".gz"}
+_PATHS = ("texts", "images", "features", "annotators")  # the keys that name further files
 
 
 def config_file(args: Namespace) -> Path | None:
@@ -72,12 +73,13 @@ def read(dataset: Dataset, mirror: str | None = None) -> Ratings:
 
         texts = locate(dataset.texts) if dataset.texts else None
         files = [locate(name) for name in dataset.files]
-        return readers.read(files, dataset.reading, texts=texts, sides=dataset.file_sides)
+        media = [locate(name) for name in dataset.media]
+        return readers.read(files, dataset.reading, texts=texts, sides=dataset.file_sides, kind=dataset.kind, media=media)
 
 
 def flag_keys(args: Namespace) -> dict[str, Any]:
     """The dataset keys that were given as flags."""
-    known = [*Reading.model_fields, "positive_from", "texts"]
+    known = [*Reading.model_fields, "positive_from", "by", "by_annotator", *_PATHS]
     keys = {key: value for key in known if (value := getattr(args, key, None)) is not None}
     if "scale" in keys:
         keys["scale"] = _scale(keys["scale"])
@@ -85,8 +87,10 @@ def flag_keys(args: Namespace) -> dict[str, Any]:
         keys["positive_from"] = _level(keys["positive_from"])
     if "columns" in keys:
         keys["columns"] = _comma_list(keys["columns"])
-    if "texts" in keys:
-        keys["texts"] = str(Path(keys["texts"]).absolute())
+    if "span" in keys:
+        keys["span"] = _comma_list(keys["span"])
+    for key in keys.keys() & set(_PATHS):
+        keys[key] = str(Path(keys[key]).absolute())
     if keys.get("separator") == r"\t":
         keys["separator"] = "\t"
     if "where" in keys:
@@ -164,7 +168,7 @@ def _side(path: Path) -> str | None:
 
 def _anchored(settings: dict[str, Any], base: Path) -> dict[str, Any]:
     """The settings of a study, a dataset or an encoder, with their paths made absolute."""
-    fetched = config.parse_dataset(settings).sources if {"path", "texts"} & settings.keys() else {}
+    fetched = config.parse_dataset(settings).sources if {"path", *_PATHS} & settings.keys() else {}
 
     def anchor(value: Any) -> Any:
         if isinstance(value, dict):
@@ -176,7 +180,7 @@ def _anchored(settings: dict[str, Any], base: Path) -> dict[str, Any]:
     anchored = dict(settings)
     for key, value in settings.items():
         if value and (
-            key in ("path", "texts", "mirror") or (key == "model" and (base / value).is_dir())
+            key in ("path", "mirror", *_PATHS) or (key == "model" and (base / value).is_dir())
         ):
             anchored[key] = anchor(value)
         elif value and key in ("datasets", "encoders"):

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import NamedTuple
@@ -12,11 +12,12 @@ import numpy as np
 
 from dissensus import limits
 from dissensus.errors import InputError, listing, quoted
-from dissensus.items import Account, Coded, Fields
+from dissensus.items import Account, Coded, Fields, fingerprint
 from dissensus.readers import cells, names
 from dissensus.readers.columns import row_filter
 from dissensus.readers.detect import Layout
 from dissensus.readers.shapes import Unpack, unpacker
+from dissensus.readers.spans import span_fields
 from dissensus.readers.table import Table, clean_id, clean_text
 from dissensus.scale import fold
 from dissensus.settings import Reading
@@ -32,6 +33,7 @@ class Subject(NamedTuple):
     fields: Fields
     group: str
     side: str
+    gold: str
 
 
 class Vocabulary(dict[str, int]):
@@ -45,8 +47,10 @@ class Vocabulary(dict[str, int]):
 class Answers:
     """Arrays with one entry per answer: a few bytes each, however long the texts are."""
 
-    def __init__(self, reading: Reading, account: Account) -> None:
-        self.reading, self.account = reading, account
+    def __init__(self, reading: Reading, account: Account, per_rating: Sequence[str] = ()) -> None:
+        """The kept columns in `per_rating` may hold a list, with an entry for each rating."""
+        self.reading, self.account, self._per_rating = reading, account, per_rating
+        self.gold_places: dict[str, str] = {}  # where each spelling of a gold label first stands
         self.subjects: list[Subject] = []
         self.spellings, self._people = Vocabulary(), Vocabulary()
         self._subject, self._answer, self._person, self._place = (array("i") for _ in range(4))
@@ -61,8 +65,12 @@ class Answers:
         self.field_names = self.field_names or table.titles(layout.text)
         self.rating_names = self.rating_names or table.titles(layout.rating)
         unpack, reason = unpacker(table, layout, self.reading), row_filter(table, self.reading)
-        about = itemgetter(*layout.item, *layout.text, *layout.group, *layout.split)
-        kept = list(zip(layout.keep, self._attributes.values(), strict=True))
+        about = itemgetter(*layout.item, *layout.text, *layout.group, *layout.split, *layout.gold)
+        listed = self._per_rating if layout.shape == "list" else ()
+        kept = [
+            (column, name in listed, *self._attributes[name])
+            for column, name in zip(layout.keep, self._attributes, strict=False)
+        ]
         known: dict[object, int] = {}
         spellings, people = self.spellings, self._people
         subjects, answers, persons, places = self._subject, self._answer, self._person, self._place
@@ -75,7 +83,10 @@ class Answers:
                 if (subject := known.get(key := about(row))) is None:
                     subject = known[key] = len(self.subjects)
                     self.subjects.append(self._describe(row, layout, side))
-                for person, answer, times in unpack(row):
+                    if (gold := self.subjects[-1].gold) and gold not in self.gold_places:
+                        self.gold_places[gold] = table.at(place)
+                found = unpack(row)
+                for position, (person, answer, times) in enumerate(found):
                     if times != 1:
                         self._offer(answer, times)
                     for _ in range(times):
@@ -83,8 +94,11 @@ class Answers:
                         answers.append(spellings[answer])
                         persons.append(people[person])
                         places.append(place)
-                        for column, (codes, vocabulary) in kept:
-                            codes.append(vocabulary[row[column]])
+                        for column, as_list, codes, vocabulary in kept:
+                            value = row[column]
+                            if as_list and len(parts := list(cells.answers(value))) == len(found):
+                                value = parts[position]
+                            codes.append(vocabulary[value])
             except InputError as error:
                 raise InputError(f"{table.at(place)}: {error}") from None
             if len(spellings) > _MOST_SPELLINGS:
@@ -119,7 +133,12 @@ class Answers:
                 )
         ids = [clean_id(row[column]) for column in layout.item]
         group = clean_id(row[layout.group[0]]) if layout.group else ""
-        return Subject("/".join(ids) if any(ids) else "", tuple(fields), group, side)
+        name = "/".join(ids) if any(ids) else ""
+        if self.reading.span and fields[0]:
+            fields = span_fields(name, *(row[column] for column in layout.text))
+            group = group or fingerprint(fields[:1])
+        gold = row[layout.gold[0]] if layout.gold else ""
+        return Subject(name, tuple(fields), group, side, "" if cells.is_blank(gold) else gold)
 
     @property
     def name(self) -> str:
@@ -166,6 +185,11 @@ class Answers:
         """Where an answer stands."""
         _, table = self._tables[bisect_right([start for start, _ in self._tables], index) - 1]
         return table.at(self._place[index])
+
+    def place_of(self, subject: int) -> str:
+        """Where a subject's first answer stands, if it has one."""
+        answers = np.flatnonzero(self.subject == subject)
+        return self.at(int(answers[0])) if len(answers) else self.name
 
     def too_many_levels(self, values: Iterable[object]) -> InputError:
         return InputError(

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dissensus.errors import InputError, listing
+from dissensus.items import Kind
 from dissensus.readers import names
 from dissensus.readers.columns import Column, Sample
 from dissensus.readers.rating_columns import find_ratings, named_ratings
@@ -21,6 +22,7 @@ SHAPES = {
     "wide": "one column per annotator",
     "list": "a list of ratings per item",
     "counts": "a count per level",
+    "gold": "gold labels alone",
 }
 
 
@@ -36,6 +38,7 @@ class Layout:
     group: list[int]
     split: list[int]
     keep: list[int]
+    gold: list[int]
 
     @property
     def roles(self) -> dict[str, list[int]]:
@@ -45,10 +48,15 @@ class Layout:
         used = {c for found in self.roles.values() for c in found}
         return [c for c, name in enumerate(table.columns) if name and c not in used]
 
-    def describe(self, table: Table) -> list[str]:
+    def describe(self, table: Table, kind: Kind) -> list[str]:
         if table.shape == "melted":
             return []  # a survey has said what its columns are
-        roles = [f"{role} {listing(table.titles(at))}" for role, at in self.roles.items() if at]
+        called = {"text": "item" if kind == "features" and not self.item else kind}
+        roles = [
+            f"{called.get(role, role)} {listing(table.titles(at))}"
+            for role, at in self.roles.items()
+            if at
+        ]
         lines = [f"shape: {SHAPES[self.shape]}", f"columns: {'; '.join(roles)}"]
         unused = table.titles(self.unused(table))
         return lines + ([f"columns not used: {listing(unused, 8)}"] if unused else [])
@@ -64,7 +72,8 @@ class Layout:
         return keys | single | {"annotator": next(iter(table.titles(self.annotator)), None)}
 
 
-def detect(sample: Sample, reading: Reading) -> Layout:
+def detect(sample: Sample, reading: Reading, *, later: bool = False) -> Layout:
+    """A `later` file of a dataset may lack the ratings, or the gold labels."""
     table = sample.table
     _refuse_headerless(sample, reading)
 
@@ -73,15 +82,21 @@ def detect(sample: Sample, reading: Reading) -> Layout:
         wanted = [value] if isinstance(value, str) else value or []
         if not wanted or (table.shape == "melted" and role in table.roles):  # melting used the keys
             return table.roles.get(role, [])
+        if role == "gold" and later and not table.matches(wanted[0]):
+            return []
         if role == "rating":
             return named_ratings(table, wanted)
         return [table.find(name, f"--{role}") for name in wanted]
 
-    found = {role: given(role) for role in ("text", "item", "annotator", "group", "split", "keep")}
+    if later and reading.gold and _lacks_ratings(table, reading):
+        roles = {role: given(role) for role in ("text", "item", "group", "split", "gold")}
+        return Layout("gold", rating=[], annotator=[], keep=[], **roles)
+    optional = ("text", "item", "annotator", "group", "split", "keep", "gold")
+    found = {role: given(role) for role in optional}
     rating = given("rating")
 
     def taken() -> set[int]:
-        roles = [found[role] for role in ("text", "item", "annotator", "split")]
+        roles = [found[role] for role in ("text", "item", "annotator", "split", "gold")]
         where = [table.find(name, "--where") for name in reading.where]
         return {*rating, *where, *(c for each in roles for c in each)}
 
@@ -104,6 +119,16 @@ def detect(sample: Sample, reading: Reading) -> Layout:
     if shape == "long" and layout.annotator and not (reading.text or reading.item):
         _refuse_false_repeats(sample, layout)
     return layout
+
+
+def _lacks_ratings(table: Table, reading: Reading) -> bool:
+    if not reading.rating:  # the first file had several columns of them
+        known = [*reading.text, *reading.item, reading.gold, reading.group, reading.split]
+        return len(list(filter(None, table.columns))) <= len(list(filter(None, known)))
+    try:
+        return not named_ratings(table, reading.rating)
+    except InputError:
+        return True
 
 
 def find_text(sample: Sample, taken: set[int]) -> list[int]:

@@ -59,7 +59,8 @@ def to_levels(answers: Answers, reading: Reading, account: Account) -> tuple[Sca
     if given:
         scale = given
     else:
-        counts.update({v: 0 for v in map(meaning, answers.offered) if v not in missing})
+        offered = map(meaning, [*answers.offered, *answers.gold_places])
+        counts.update({value: 0 for value in offered if value not in missing})
         spelled = {
             value: clean_text(spellings[code])
             for code, value in sorted(
@@ -82,6 +83,20 @@ def to_levels(answers: Answers, reading: Reading, account: Account) -> tuple[Sca
             )
         index[code] = position
     return scale, np.where(live, index[answers.answer], DROPPED)
+
+
+def gold_levels(answers: Answers, reading: Reading, scale: Scale) -> dict[str, int]:
+    """The index on the scale of each spelling of a gold label."""
+    meaning, levels = _meaning(reading, scale), {}
+    for typed, place in answers.gold_places.items():
+        if (index := scale.index(meaning(typed))) is not None:
+            levels[typed] = index
+        elif meaning(typed) not in reading.missing_answers:
+            raise InputError(
+                f"{place}: the gold label {quoted(typed.strip())} is not on the scale {scale}. "
+                "Correct it, or give the full scale with --scale."
+            )
+    return levels
 
 
 def _not_excluded(answers: Answers, reading: Reading) -> np.ndarray:

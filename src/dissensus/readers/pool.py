@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from dissensus.errors import InputError, counted, listing
-from dissensus.items import Account, Fields, Items, Ratings, count_levels, fingerprint
+from dissensus.items import NO_GOLD, Account, Fields, Items, Ratings, count_levels, fingerprint
 from dissensus.labels import rounded_mean
 from dissensus.readers.collect import Answers, Subject
-from dissensus.readers.levels import DROPPED
+from dissensus.readers.levels import DROPPED, gold_levels
 from dissensus.scale import Scale
 from dissensus.settings import Reading, Subsample
 from dissensus.split import lot
@@ -18,7 +18,7 @@ from dissensus.split import lot
 def pool(
     answers: Answers, scale: Scale, level: np.ndarray, reading: Reading, account: Account
 ) -> Ratings:
-    subjects = _with_texts_filled(answers.subjects)
+    subjects = answers.subjects
     annotator = answers.annotators
     rows = np.flatnonzero(level != DROPPED).astype(np.int32)
 
@@ -63,18 +63,29 @@ def pool(
         wanted &= _subsample(counts, wanted, distinct, scale, reading.subsample)
         rows = keep(wanted[item_of[answers.subject[rows]]], "left out by subsample")
 
+    present = np.bincount(answers.subject[rows], minlength=len(subjects)) > 0
+    gold = None
+    if reading.gold:
+        levels = gold_levels(answers, reading, scale)
+        given = np.array([levels.get(s.gold, NO_GOLD) for s in subjects])
+        gold = _gold(item_of, given, len(distinct), len(scale), account)
+        alone = named & (given != NO_GOLD) & ~counts.any(1)[item_of]
+        present |= alone
+        wanted[item_of[alone]] = True
+
     position = (np.cumsum(wanted) - 1).astype(np.int32)[item_of]
     members: list[list[Subject]] = [[] for _ in range(int(wanted.sum()))]
-    for index in np.flatnonzero(np.bincount(answers.subject[rows])):
+    for index in np.flatnonzero(present):
         members[position[index]].append(subjects[index])
     hashes = [mark.decode() for mark in distinct[wanted]]
     items = _items(members, hashes, counts[wanted], scale, answers.field_names, account)
+    items.gold = None if gold is None else gold[wanted]
     attributes = {name: column.take(rows) for name, column in answers.attributes().items()}
     item = position[answers.subject[rows]]
     return Ratings(items, item, level[rows], annotator.take(rows), attributes, account)
 
 
-def _with_texts_filled(subjects: list[Subject]) -> list[Subject]:
+def with_texts_filled(subjects: list[Subject]) -> list[Subject]:
     """A text that stands on only one of its id's rows is the text of them all."""
     lacking = {(s.id, s.side) for s in subjects if s.id and s.fields and not any(s.fields)}
     texts = {
@@ -84,6 +95,20 @@ def _with_texts_filled(subjects: list[Subject]) -> list[Subject]:
         s if any(s.fields) else s._replace(fields=texts.get((s.id, s.side), s.fields))
         for s in subjects
     ]
+
+
+def _gold(
+    item_of: np.ndarray, given: np.ndarray, items: int, levels: int, account: Account
+) -> np.ndarray:
+    """Each item's gold label. One whose rows or pooled copies disagree has the commonest."""
+    known = given != NO_GOLD
+    votes = count_levels(item_of[known], given[known], items, levels)
+    if torn := int((np.count_nonzero(votes, axis=1) > 1).sum()):
+        account.warnings.append(
+            f"{counted(torn, 'item')} had different gold labels on different rows. Each keeps its "
+            "commonest, or in a tie the first on the scale."
+        )
+    return np.where(votes.any(1), votes.argmax(1), NO_GOLD).astype(np.int32)
 
 
 def _numbered(keys: Iterable[Hashable]) -> np.ndarray:

@@ -17,6 +17,8 @@ Unpack = Callable[[list[str]], Sequence[Answer]]
 
 def unpacker(table: Table, layout: Layout, reading: Reading) -> Unpack:
     """A function from a row's cells to its answers. Its errors leave the place to the caller."""
+    if layout.shape == "gold":
+        return lambda row: ()
     first, titles = layout.rating[0], table.titles(layout.rating)
     person = layout.annotator[0] if layout.annotator else None
     listed = lru_cache(maxsize=2**16)(cells.answers)

@@ -1,14 +1,16 @@
-"""From a dataset's files to its ratings, items and summary."""
+"""From a dataset's files to its ratings, items, fitted labels and summary."""
 
+import csv
+import io
 from collections import Counter
 from pathlib import Path
 
 from dissensus import download as downloads
-from dissensus import parquet, readers, storage
+from dissensus import escape, parquet, purchases, readers, storage
 from dissensus import split as splits
-from dissensus.items import SIDES
-from dissensus.scale import Level
-from dissensus.settings import Reading, Source
+from dissensus.errors import InputError
+from dissensus.items import SIDES, Kind
+from dissensus.settings import Reading, Scoring, Source
 from dissensus.summary import summarise
 
 
@@ -20,13 +22,17 @@ def read(
     *,
     dataset: str,
     reading: Reading,
+    kind: Kind,
     sides: list[str],
     files: list[Path],
     texts: Path | None,
+    media: list[Path],
     ratings: Path,
     inputs: Path,
 ) -> None:
-    found = readers.read(files, reading, texts=texts, sides=sides)
+    for path in filter(None, [*files, texts, *media]):
+        downloads.check_intact(path)
+    found = readers.read(files, reading, texts=texts, sides=sides, kind=kind, media=media)
     for line in [*found.account.decisions, *found.account.warnings]:
         print(f"{dataset}: {line}")
     splits.check_trainable(found.items, dataset)
@@ -34,22 +40,56 @@ def read(
     parquet.write_items(inputs, found.items, with_counts=False)
 
 
-def split(*, dataset: str, seed: int, ratings: Path, inputs: Path, out: Path) -> None:
+def split(
+    *, dataset: str, seed: int, shares: list[float], ratings: Path, inputs: Path, out: Path
+) -> None:
     items = parquet.read_ratings(ratings, parquet.read_items(inputs)).items
-    items.split = splits.assign(items, seed, dataset)
+    items.drawn, items.split = splits.lacking(items), splits.assign(items, seed, dataset, shares)
     parquet.write_items(out, items)
 
 
-def summary(
-    *, positive_from: Level | None, credit: str, ratings: Path, items: Path, out: Path
+def fit_label(
+    *,
+    label: str,
+    seed: int,
+    redraw: list[float] | None,
+    ratings: Path,
+    items: Path,
+    posterior: Path,
+    annotators: Path,
 ) -> None:
+    from dissensus.annotators import estimate  # SciPy is slow to import
+
+    found = parquet.read_ratings(ratings, parquet.read_items(items))
+    try:
+        fitted, people = estimate(label, found, splits.of_run(found.items, seed, items.stem, redraw))
+    except InputError as error:
+        raise InputError(f"{items.stem}: {error}") from None
+    parquet.write_posterior(posterior, found.items.ids, fitted)
+    rows = [(escape.spreadsheet(name), *figures) for name, *figures in people]
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([("annotator", "ratings", "competence"), *rows])
+    storage.write_text(annotators, text.getvalue())
+
+
+def plan_budget(*, items: Path, out: Path) -> None:
+    storage.write_json(out, {"sizes": purchases.budgets(parquet.read_items(items).counts)})
+
+
+def summary(*, scoring: Scoring, credit: str, ratings: Path, items: Path, out: Path) -> None:
     found = parquet.read_ratings(ratings, parquet.read_items(items))
     sizes = Counter(found.items.split)
     facts = {
-        **summarise(found, positive_from),
+        **summarise(found, scoring.positive_from),
         "split": {side: sizes[side] for side in SIDES},
         "own_split": found.items.own_split,
+        "drawn": found.items.drawn,
         "decisions": found.account.decisions,
         "credit": credit,
     }
+    sides = zip(found.items.split, found.items.rated, strict=True)
+    if idle := sum(side == "train" and not rated for side, rated in sides):
+        facts["warnings"].append(
+            f"{idle:,} of the training items have gold and no rating, so no model learns from them."
+        )
     storage.write_json(out, facts)

@@ -1,27 +1,61 @@
-"""From a dataset's texts to its features."""
+"""From a dataset's inputs to its features."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
-from dissensus import embeddings, parquet, storage
-from dissensus.encoders import TextEncoder
+from dissensus import embeddings, features, parquet, storage
+from dissensus.encoders import open_encoder
+from dissensus.encoders.pretrained import Pretrained
+from dissensus.errors import counted, quoted
+from dissensus.items import Items, Kind
 from dissensus.settings import Encoder
 
 
+def fetch(*, encoder: Encoder, kind: Kind, folder: Path | None, out: Path) -> None:
+    """Settle the revision and download it, so that no later job needs a network."""
+    weights = Pretrained.resolve(encoder.model_copy(update={"model": str(folder or encoder.model)}))
+    if not weights.at_hand:
+        print(f"Fetching {weights.model}", flush=True)
+        open_encoder(kind, weights).load()
+    storage.write_json(out, asdict(weights))
+
+
 def embed(
-    *, encoder: Encoder, folder: Path | None, inputs: Path, cache: Path, out: Path, record: Path
+    *,
+    weights: Path | None,
+    media: list[Path],
+    inputs: Path,
+    cache: Path,
+    out: Path,
+    layers: Path,
+    record: Path,
 ) -> None:
-    resolved = TextEncoder.resolve(
-        encoder.model_copy(update={"model": str(folder or encoder.model)})
-    )
-    found = embeddings.embed(resolved, parquet.read_items(inputs).fields, cache)
-    print(
-        f"{inputs.stem}: {encoder.name} encoded {found.encoded:,} new texts of {found.texts:,}; "
-        f"{found.truncated:,} were cut to its length limit"
-    )
-    with storage.atomic(out) as temporary, temporary.open("wb") as file:
-        np.save(file, found.features)
-    counts = {"texts": found.texts, "encoded": found.encoded, "truncated": found.truncated}
-    storage.write_json(record, {"encoder": asdict(resolved), **counts})
+    items = parquet.read_items(inputs)
+    used = storage.read_json(weights) if weights else None
+    if used:
+        encoder = open_encoder(items.kind, Pretrained(**used), *media)
+        found = embeddings.embed(encoder, items.fields, cache)
+        blocks = found.blocks()
+        counts = {"texts": found.units, "encoded": found.encoded, "truncated": found.truncated}
+        print(
+            f"{inputs.stem}: {out.stem} encoded {counted(found.encoded, f'new {encoder.noun}')} of "
+            f"{found.units:,}; {found.truncated:,} were cut to its length limit"
+        )
+    else:
+        blocks, counts = _ready(items, media), {"texts": len(items), "encoded": 0, "truncated": 0}
+    with features.appending(out, len(items)) as last, features.appending(layers, len(items)) as rest:
+        for vectors, inner in blocks:
+            last.append(vectors)
+            rest.append(inner)
+    storage.write_json(record, {"encoder": used, **counts})
+
+
+def _ready(items: Items, files: list[Path]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    given = features.Features(files)
+    for start in range(0, len(items), embeddings.BLOCK_ITEMS):
+        block = slice(start, start + embeddings.BLOCK_ITEMS)
+        rows = np.array([int(row) for (row,) in items.fields[block]])
+        yield given.take(rows, list(map(quoted, items.ids[block]))), np.empty((len(rows), 0))

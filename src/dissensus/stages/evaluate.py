@@ -1,66 +1,97 @@
 """From stored logits to one dataset and encoder's tables, and to the exported model."""
 
+from importlib import import_module
 from pathlib import Path
 
-from dissensus import evaluation, parquet, storage
-from dissensus import export as exports
+from dissensus import comparisons, evaluation, parquet, selection, storage
+from dissensus.analyses import Columns, Evidence
+from dissensus.labels import LABELS
 from dissensus.runs import Predictions, load_predictions
-from dissensus.scale import Level
-from dissensus.tables import write_csv
+from dissensus.settings import Scoring
+from dissensus.tables import write_part
 
 
-def _load(items: Path, predictions: list[Path], positive_from: Level | None) -> list[Predictions]:
+def _load(
+    scoring: Scoring, items: Path, predictions: list[Path], posteriors: list[Path] | None = None
+) -> list[Predictions]:
     table = parquet.read_items(items)
-    return load_predictions(predictions, table, table.scale.cut(positive_from))
+    targets = list(map(parquet.read_posterior, posteriors or ()))
+    if scoring.soft_label and not targets:
+        counts = table.counts + ~table.rated[:, None]  # rows with gold alone are never scored
+        targets = [LABELS[scoring.soft_label].target(counts, None, 0)]
+    return load_predictions(predictions, table, table.scale.cut(scoring.positive_from), targets)
 
 
 def measure(
     *,
-    positive_from: Level | None,
+    scoring: Scoring,
     items: Path,
     predictions: list[Path],
+    posteriors: list[Path],
     runs: Path,
     metrics: Path,
     fitted: Path,
     reliability: Path,
 ) -> None:
-    loaded = _load(items, predictions, positive_from)
-    write_csv(runs, table := evaluation.per_run(items.stem, loaded))
-    write_csv(metrics, evaluation.over_seeds(table))
-    write_csv(fitted, evaluation.fitted_temperature(items.stem, loaded))
-    write_csv(reliability, evaluation.reliability_bins(items.stem, loaded))
+    loaded = _load(scoring, items, predictions, posteriors)
+    write_part(runs, table := evaluation.per_run(items.stem, loaded))
+    write_part(metrics, evaluation.over_seeds(table))
+    write_part(fitted, evaluation.fitted_temperature(items.stem, loaded))
+    write_part(reliability, evaluation.reliability_bins(items.stem, loaded))
 
 
 def temperature(
-    *,
-    positive_from: Level | None,
-    grid: list[float],
-    items: Path,
-    predictions: list[Path],
-    out: Path,
+    *, scoring: Scoring, grid: list[float], items: Path, predictions: list[Path], out: Path
 ) -> None:
-    write_csv(
-        out, evaluation.temperature_grid(items.stem, _load(items, predictions, positive_from), grid)
-    )
+    loaded = _load(scoring, items, predictions)
+    write_part(out, evaluation.temperature_grid(items.stem, loaded, grid))
 
 
 def significance(
     *,
-    positive_from: Level | None,
+    scoring: Scoring,
     draws: int,
     items: Path,
     predictions: list[Path],
+    posteriors: list[Path],
     intervals: Path,
     tests: Path,
 ) -> None:
-    tables = evaluation.compare(items.stem, _load(items, predictions, positive_from), draws)
+    loaded = _load(scoring, items, predictions, posteriors)
+    tables = comparisons.significance(items.stem, loaded, draws)
     for path, table in zip((intervals, tests), tables, strict=True):
-        write_csv(path, table)
+        write_part(path, table)
+
+
+def choose(*, items: Path, predictions: list[Path], out: Path) -> None:
+    choice = selection.most_accurate(_load(Scoring(), items, predictions))
+    print(f"{items.stem}: {choice['condition']} is the most accurate on validation items")
+    storage.write_json(out, choice)
+
+
+def analyse(
+    *,
+    analysis: str,
+    scoring: Scoring,
+    draws: int,
+    items: Path,
+    predictions: list[Path],
+    posteriors: list[Path],
+    extra: list[Path],
+    out: list[Path],
+    columns: Columns | None = None,
+) -> None:
+    runs = _load(scoring, items, predictions, posteriors) if predictions else []
+    table = runs[0].items if runs else parquet.read_items(items)
+    evidence = Evidence(items.stem, out[0].parent.name, table, runs, draws, extra, columns)
+    tables = import_module(f"dissensus.analyses.{analysis}").tables(evidence)
+    for path in out:
+        write_part(path, tables[path.stem])
 
 
 def export(
     *,
-    positive_from: Level | None,
+    scoring: Scoring,
     resplit: bool,
     precision: float | None,
     recall: float | None,
@@ -70,7 +101,9 @@ def export(
     encoders: list[Path],
     out: Path,
 ) -> None:
-    chosen, choice = exports.recommend(_load(items, predictions, positive_from), resplit=resplit)
+    from dissensus import export as exports  # it loads the templates
+
+    chosen, choice = selection.recommend(_load(scoring, items, predictions), resplit=resplit)
     (encoder,) = (storage.read_json(p)["encoder"] for p in encoders if p.stem == chosen.run.encoder)
     described = exports.describe(chosen, items.stem, encoder, precision=precision, recall=recall)
     described.record.update(choice=choice, credit=credit, resplit=resplit)

@@ -1,0 +1,73 @@
+"""What each part of `tuned` adds, and what else was tried. Test items are never looked at.
+
+Usage: python benchmarks/recipe.py RESULTS_FOLDER DATASET/ENCODER...
+The items and embeddings must be there already.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from dissensus import labels, parquet, training
+from dissensus.config import MODELS
+from dissensus.losses import LOSSES
+from dissensus.metrics import METRICS
+from dissensus.scored import Scored, log_softmax
+from dissensus.settings import Model
+
+SEEDS = range(3)
+TUNED = MODELS["tuned"]
+VARIANTS = {
+    "`tuned`": (TUNED, "cum_ce"),
+    "without inner layers": (TUNED | {"layers": False}, "cum_ce"),
+    "without neighbours": (TUNED | {"neighbours": False}, "cum_ce"),
+    "without input dropout": (TUNED | {"input_dropout": 0}, "cum_ce"),
+    "without weight decay": (TUNED | {"weight_decay": 0}, "cum_ce"),
+    "without averaging": (TUNED | {"averaging": 0}, "cum_ce"),
+    "without weighting": (TUNED | {"weighting": False}, "cum_ce"),
+    "with one head": (TUNED | {"heads": 1}, "cum_ce"),
+    "with the loss `ce`": (TUNED, "ce"),
+    "with the loss `dirichlet`": (TUNED, "dirichlet"),
+}
+
+
+def trial(results, pair, keys, loss):
+    """The validation KL: as the mean over seeds, and of the seeds' average prediction."""
+    items = parquet.read_items(Path(results, "items", f"{pair.split('/')[0]}.parquet"))
+    model, sides = Model(name="trial", **keys), np.array(items.split)
+    files = [f"{pair}.npy", f"{pair}/layers.npy"][: 1 + model.layers]
+    blocks = [np.load(Path(results, "embeddings", name)) for name in files]
+    targets = items.counts if LOSSES[loss].on_counts else labels.distribution(items.counts)
+    columns = (np.hstack(blocks), targets, items.counts, items.group_codes)
+    taught, held = (
+        training.Examples(*(column[sides == side] for column in columns), LOSSES[loss].per_item)
+        for side in ("train", "validation")
+    )
+    widths, predicted = [block.shape[1] for block in blocks], []
+    for seed in SEEDS:
+        done = training.train(taught, held, model=model, seed=seed, blocks=widths)
+        predicted.append(log_softmax(done.network.predict(held.inputs)[0]))
+    together = np.log(np.exp(predicted).mean(0))
+    *each, average = (METRICS["kl"](Scored(held.counts, q, None)) for q in [*predicted, together])
+    return np.mean(each), average
+
+
+def main(results, *pairs):
+    print(f"| Validation KL below that of `mlp` | {' | '.join(pairs)} | Mean |")
+    print("|---|" + "--:|" * (len(pairs) + 1))
+    plain = np.array([trial(results, pair, {}, "cum_ce")[0] for pair in pairs])
+
+    def show(name, found):
+        gains = 1 - found / plain
+        print(f"| {name} | {' | '.join(f'{g:.1%}' for g in [*gains, gains.mean()])} |", flush=True)
+
+    for name, variant in VARIANTS.items():
+        single, average = np.array([trial(results, pair, *variant) for pair in pairs]).T
+        show(name, single)
+        if variant == (TUNED, "cum_ce"):
+            show(f"its {len(SEEDS)} seeds averaged", average)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,107 @@
+"""What the encoders of texts, spans and images share. torch is imported only to encode."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from dissensus.encoders.pretrained import Pretrained
+from dissensus.items import Fields, hash64
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+# Sorted by length, a batch this size wastes little on padding and stays in a CPU's cache.
+TOKENS_PER_BATCH = {"cpu": 2048, "mps": 8192, "cuda": 32768}
+
+
+class Batch(NamedTuple):
+    rows: np.ndarray  # into the units that were asked for
+    vectors: np.ndarray  # (rows, dimensions)
+    layers: np.ndarray  # the same from inner layers, side by side
+    truncated: np.ndarray
+
+
+class Frozen(ABC):
+    """Encodes units: an item's fields one by one, or the item as a whole."""
+
+    noun: str  # what a unit is called
+
+    def __init__(self, weights: Pretrained) -> None:
+        self.weights = weights
+
+    def units(self, item: Fields) -> list[Fields]:
+        return [item]
+
+    def key(self, unit: Fields) -> int:
+        """What the cache knows a unit by."""
+        return hash64(unit)
+
+    def ordered(self, units: set[Fields]) -> list[Fields]:
+        return sorted(units)
+
+    @abstractmethod
+    def load(self) -> Any:
+        """The network in float32, on the CPU."""
+
+    @abstractmethod
+    def batches(self, units: Sequence[Fields]) -> Iterator[Batch]:
+        """Cutting off the first batches' units leaves the later batches as they were."""
+
+    @cached_property
+    def device(self) -> str:
+        from dissensus.devices import best_device
+
+        return best_device()
+
+    @cached_property
+    def bfloat16(self) -> bool:
+        from dissensus.devices import fast_bfloat16
+
+        wanted = self.weights.precision
+        return wanted == "bfloat16" or (wanted == "auto" and fast_bfloat16(self.device))
+
+    @cached_property
+    def network(self) -> Any:
+        import torch
+
+        network = self.load().eval().requires_grad_(False).to(self.device)
+        # Matrix products alone go to bfloat16; norms and sums keep float32, and so the accuracy.
+        for module in network.modules() if self.bfloat16 else ():
+            if isinstance(module, torch.nn.Linear):
+                module.bfloat16()
+        return network
+
+    def run(self, encode: Callable[[np.ndarray], Batch], rows: np.ndarray) -> Iterator[Batch]:
+        import torch
+
+        from dissensus.devices import in_halves
+
+        def work(part: np.ndarray) -> Batch:
+            mixed = torch.autocast(self.device, torch.bfloat16, enabled=self.bfloat16)
+            with torch.inference_mode(), mixed:
+                return encode(part)
+
+        return in_halves(work, rows)
+
+
+def by_length(lengths: np.ndarray, device: str) -> Iterator[np.ndarray]:
+    """Batches of like length, longest first, each within the device's budget of tokens."""
+    order = np.argsort(-lengths, kind="stable")
+    while len(order):
+        size = max(1, TOKENS_PER_BATCH[device] // max(1, lengths[order[0]]))
+        yield order[:size]
+        order = order[size:]
+
+
+def inner(hidden: Sequence[Tensor]) -> list[Tensor]:
+    """The inner layers that are kept: the input's embeddings, and the middle one."""
+    return [hidden[0], hidden[(len(hidden) - 1) // 2]]
+
+
+def as_array(*parts: Tensor) -> np.ndarray:
+    return np.concatenate([part.float().cpu().numpy() for part in parts], axis=1)
