@@ -46,7 +46,6 @@ include: "workflow/rules/report.smk"
 
 rule all:
     default_target: True
-    localrule: True
     input:
         rules.report.output,
         rules.metric_tables.output,
@@ -56,10 +55,11 @@ rule all:
         rules.published_tables.output if STUDY.published else [],
         ANALYSIS_TABLES,
         ALL_FIGURES,
+    localrule: True
 
 
 rule budget:
-    localrule: True
     input:
         rules.budget_tables.output,
         PLAN.each(*figure_files("budget")),
+    localrule: True

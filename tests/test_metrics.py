@@ -12,7 +12,8 @@ from sklearn.calibration import calibration_curve
 from dissensus import agreement
 from dissensus.calibration import fit_temperature, reliability
 from dissensus.errors import InputError
-from dissensus.metrics import METRICS, Scored, log_softmax, measure
+from dissensus.metrics import METRICS, measure
+from dissensus.scored import Scored, log_softmax
 from dissensus.threshold import choose_threshold
 
 
@@ -88,7 +89,7 @@ def test_ece_shares_a_ties_credit_and_bins_a_confidence_of_one():
 def test_a_weight_is_the_same_as_repeating_the_item(seed, name):
     counts, log_q = sample(seed)
     times = np.random.default_rng(seed).integers(0, 4, len(counts))
-    weighted = METRICS[name].weighted(Scored(counts, log_q, 2), times[None].astype(float))[0]
+    weighted = METRICS[name].of(Scored(counts, log_q, 2))(times[None].astype(float))[0]
     repeated = METRICS[name](Scored(counts.repeat(times, 0), log_q.repeat(times, 0), 2))
     assert weighted == pytest.approx(repeated, nan_ok=True)
 

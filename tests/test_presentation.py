@@ -37,7 +37,7 @@ def test_the_finding_names_the_best_the_margin_and_how_sure():
     lines = finding({HARD: 0.08, SHARE: 0.061, SOFT: 0.06}, {HARD: 0.004, SHARE: 0.4})
     assert SOFT in lines[0] and "best-calibrated" in lines[0] and "0.0600" in lines[0]
     assert all(words in lines[1] for words in ("25% below", HARD, "unlikely to be chance", "0.004"))
-    assert all(words in lines[2] for words in ("1.6% below", SHARE, "too close to call"))
+    assert all(words in lines[2] for words in ("1.6% below", SHARE, "no clear difference"))
     assert lines[0].endswith(f"Its lead over {SHARE} may be chance.")
 
 

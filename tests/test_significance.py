@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from dissensus.metrics import Scored, log_softmax
+from dissensus.scored import Scored, log_softmax
 from dissensus.significance import bootstrap, holm, stars
 
 SEEDS = 5

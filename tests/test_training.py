@@ -5,7 +5,7 @@ import torch
 from dissensus import models, training
 from dissensus.errors import InputError
 from dissensus.losses import LOSSES
-from dissensus.metrics import log_softmax
+from dissensus.scored import log_softmax
 from dissensus.settings import Model
 
 FEATURES = np.random.default_rng(0).normal(size=(400, 6)).astype(np.float32)

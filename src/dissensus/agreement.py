@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from dissensus.items import Ratings
-from dissensus.labels import distribution
 
 LEAST_SHARED = 10  # ratings on items that others rated too, before an annotator is judged
 

@@ -51,7 +51,9 @@ def mace(answers: sparse.csr_array, levels: int) -> Fitted:
     # A rating bears only on the class that it names, so it needs one cell of the items' odds.
     found = answers.tocoo()
     cells = found.row.astype(np.int64) * levels + found.col % levels
-    support = sparse.csr_array((found.data, (cells, found.col)), (answers.shape[0] * levels, given.size))
+    support = sparse.csr_array(
+        (found.data, (cells, found.col)), (answers.shape[0] * levels, given.size)
+    )
     gathered = support.T.tocsr()
 
     def expect(state: np.ndarray, habit: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
@@ -132,5 +134,3 @@ def estimate(label: str, ratings: Ratings, sides: np.ndarray) -> tuple[np.ndarra
     people = zip(ratings.annotator.names, sizes.tolist(), fitted.competence.tolist(), strict=True)
     posterior = np.where(named[:, None], fitted.posterior(answers), shares)
     return posterior, sorted((each for each in people if each[1]), key=lambda each: each[2])
-
-

@@ -76,8 +76,13 @@ def compare(
                 delta = estimates[system, metric] - estimates[baseline, metric]
                 rows.append((*system, *baseline[1:], metric, delta.value, *delta.interval, delta.p))
     tests = frame(dataset, rows, [*BASELINE, "metric", "delta", "low", "high", "p"])
-    if len(first) < LEAST_SEEDS:
+    return intervals, adjusted(tests, len(first))
+
+
+def adjusted(tests: pd.DataFrame, seeds: int) -> pd.DataFrame:
+    """With Holm's p within each metric, and stars; with too few seeds, the difference alone."""
+    if seeds < LEAST_SEEDS:
         tests[["low", "high", "p"]] = np.nan
     tests["p_holm"] = tests.groupby("metric")["p"].transform(lambda p: holm(p.to_numpy(float)))
     tests["stars"] = pd.array([None if np.isnan(p) else stars(p) for p in tests["p"]], "Int64")
-    return intervals, tests
+    return tests

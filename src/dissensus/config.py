@@ -143,7 +143,9 @@ def _with_suitable_encoders(settings: dict[str, Any]) -> dict[str, Any]:
         return entry
 
     datasets = settings["datasets"]
-    return settings | {"datasets": list(map(suited, datasets))} if type(datasets) is list else settings
+    return (
+        settings | {"datasets": list(map(suited, datasets))} if type(datasets) is list else settings
+    )
 
 
 def _dataset(entry: Any) -> Any:

@@ -1,17 +1,13 @@
 """The tables of one dataset and encoder, from stored logits."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from dissensus.calibration import reliability
-from dissensus.labels import LABELS
 from dissensus.metrics import measure
 from dissensus.runs import Predictions
-from dissensus.significance import LEAST_SEEDS, bootstrap, holm, stars
 
 CONDITION = ["dataset", "encoder", "model", "label", "loss"]
 BASELINE = ["baseline_model", "baseline_label", "baseline_loss"]
@@ -66,5 +62,3 @@ def reliability_bins(dataset: str, runs: list[Predictions]) -> pd.DataFrame:
     totals = table.groupby([*CONDITION, "kind", "bin"], sort=False)[["count", *means]].sum()
     totals[means] = totals[means].div(totals["count"], axis=0)
     return totals.reset_index()
-
-

@@ -1,7 +1,6 @@
 """Choosing the model to hand over, and the folder that holds it."""
 
 import shutil
-from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,11 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import save
 
-from dissensus import labels, parquet, storage
-from dissensus.floors import floors
+from dissensus import parquet, storage
 from dissensus.encoders.pretrained import folder_files
+from dissensus.floors import floors
 from dissensus.items import hash64
-from dissensus.metrics import METRICS, Scored, measure, or_none
+from dissensus.metrics import measure, or_none
 from dissensus.pages import render
 from dissensus.runs import Predictions, load_predictions
 from dissensus.threshold import choose_threshold

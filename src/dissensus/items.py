@@ -49,7 +49,7 @@ class Items:
 
     @property
     def rated(self) -> np.ndarray:
-        return self.counts.any(1)
+        return self.counts.sum(1) > 0
 
     @cached_property
     def group_codes(self) -> np.ndarray:

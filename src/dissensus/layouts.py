@@ -14,22 +14,28 @@ PAPER_METRICS = (
     *("kl", "emd", "brier_binary", "precision", "recall"),
     *("f1", "auc", "mean_mse", "mean_pearson"),
 )
-OTHER_METRICS = tuple(name for name in METRICS if name not in PAPER_METRICS)
+RATER_METRICS = ("dist_ce", "ent_ce", "rank_cs", "js_distance", "disagreement_pearson")
+OTHER_METRICS = tuple(name for name in METRICS if name not in PAPER_METRICS + RATER_METRICS)
 _UNRANKED = ("ece", "ece_binary")  # where raters disagree, ECE penalises a perfect model
 ABSENT = "–"
 
 
 def named(table: pd.DataFrame) -> pd.DataFrame:
-    """With a column `condition`, and `baseline` for tests. The model shows if there are several."""
+    """With a column `condition`, and `baseline` for tests. The model shows unless it is mlp."""
     names = {}
     for column, prefix in (("condition", ""), ("baseline", "baseline_")):
         if f"{prefix}label" in table:
             rows = table[[f"{prefix}model", f"{prefix}label", f"{prefix}loss"]].to_numpy()
-            several = table["model"].nunique() > 1
-            names[column] = [
-                f"{f'{m} ' if several else ''}{label}/{loss}" for m, label, loss in rows
-            ]
+            names[column] = pd.array([system_name(*row) for row in rows], "str")
     return table.assign(**names)
+
+
+def system_name(model: str, label: str, loss: str) -> str:
+    return f"{'' if model == 'mlp' else f'{model} '}{label}/{loss}"
+
+
+def same_condition(tests: pd.DataFrame) -> pd.Series:
+    return (tests["label"] == tests["baseline_label"]) & (tests["loss"] == tests["baseline_loss"])
 
 
 def blocks(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -58,6 +64,7 @@ def _with_sd(row: Any) -> str:
 
 
 def metric_grid(title: str, block: pd.DataFrame, metrics: Sequence[str]) -> Grid:
+    """With a row each for the class prior and the floor, if the block has those columns."""
     shown = [name for name in metrics if name in set(block["metric"])]
     conditions = list(dict.fromkeys(block["condition"]))
     rows = [[condition] + [ABSENT] * len(shown) for condition in conditions]
@@ -75,6 +82,11 @@ def metric_grid(title: str, block: pd.DataFrame, metrics: Sequence[str]) -> Grid
                 and figure(entry.mean, name) == figure(best, name)
             ):
                 bold.add((row, column))
+    for column_name, name in (("prior", "class prior"), ("floor", "floor")):
+        if column_name in block:
+            means = block.groupby("metric")[column_name].mean()[shown].items()
+            cells = [ABSENT if pd.isna(value) else figure(value, metric) for metric, value in means]
+            rows += [[name, *cells]] if set(cells) - {ABSENT} else []
     caption = f"{title}: test items, mean ± sd over seeds"
     return Grid(caption, ["Condition", *map(heading, shown)], rows, bold)
 
@@ -83,8 +95,13 @@ def metric_grids(metrics: pd.DataFrame) -> list[Grid]:
     return [
         metric_grid(title, block, names)
         for title, block in blocks(metrics)
-        for names in (PAPER_METRICS, OTHER_METRICS)
+        for names in (PAPER_METRICS, OTHER_METRICS, RATER_METRICS)
+        if block["metric"].isin(names).any()
     ]
+
+
+def with_headroom(metrics: pd.DataFrame, headroom: pd.DataFrame) -> pd.DataFrame:
+    return metrics.merge(headroom.drop(columns="mean"), how="left")
 
 
 def temperature_grids(temperature: pd.DataFrame, fitted: pd.DataFrame) -> list[Grid]:
@@ -105,29 +122,30 @@ def temperature_grids(temperature: pd.DataFrame, fitted: pd.DataFrame) -> list[G
 
 
 def significance_grids(tests: pd.DataFrame) -> list[Grid]:
-    grids = []
-    for title, block in blocks(tests):
-        judged = block["p"].notna().any()
-        rows = []
-        for row in block.sort_values("metric", kind="stable").itertuples():
-            cells = [
-                heading(row.metric),
-                row.condition,
-                row.baseline,
-                figure(row.delta, row.metric, "+"),
-            ]
-            if pd.notna(row.p):
-                cells[-1] += "*" * int(row.stars)
-                cells += [interval(row), f"{row.p:.3f}", f"{row.p_holm:.3f}"]
-            rows.append(cells + [ABSENT] * ((7 if judged else 4) - len(cells)))
-        header = ["Metric", "Condition", "Baseline", "Difference"]
-        if judged:
-            header += ["95% interval", "p", "Holm p"]
-            key = "one, two and three stars mean a raw p of at most 0.1, 0.05 and 0.01"
-        else:
-            key = f"a test needs at least {LEAST_SEEDS} seeds"
-        grids.append(Grid(f"{title}: condition minus baseline; {key}", header, rows, names=3))
-    return grids
+    return [significance_grid(title, block) for title, block in blocks(tests)]
+
+
+def significance_grid(title: str, block: pd.DataFrame) -> Grid:
+    judged = block["p"].notna().any()
+    rows = []
+    for row in block.sort_values("metric", kind="stable").itertuples():
+        cells = [
+            heading(row.metric),
+            row.condition,
+            row.baseline,
+            figure(row.delta, row.metric, "+"),
+        ]
+        if pd.notna(row.p):
+            cells[-1] += "*" * int(row.stars)
+            cells += [interval(row), f"{row.p:.3f}", f"{row.p_holm:.3f}"]
+        rows.append(cells + [ABSENT] * ((7 if judged else 4) - len(cells)))
+    header = ["Metric", "Condition", "Baseline", "Difference"]
+    if judged:
+        header += ["95% interval", "p", "Holm p"]
+        key = "one, two and three stars mean a raw p of at most 0.1, 0.05 and 0.01"
+    else:
+        key = f"a test needs at least {LEAST_SEEDS} seeds"
+    return Grid(f"{title}: condition minus baseline; {key}", header, rows, names=3)
 
 
 def interval(row: Any) -> str:

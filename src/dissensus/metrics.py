@@ -46,7 +46,7 @@ def mean(values: np.ndarray) -> Sums:
     return share(np.where(defined, values, 0), np.full(len(values), defined))
 
 
-def _pearson(x: np.ndarray, y: np.ndarray) -> Sums:
+def pearson(x: np.ndarray, y: np.ndarray) -> Sums:
     """Over the items where `y` is known."""
     known = ~np.isnan(y)
     x, y = (np.where(known, v - v[known].sum() / max(1, known.sum()), 0) for v in (x, y))
@@ -139,7 +139,7 @@ def mean_mse(s: Scored) -> Sums:
 
 
 def mean_pearson(s: Scored) -> Sums:
-    return _pearson(s.q_positive if s.binary else mean_level(s.q), mean_level(s.p))
+    return pearson(s.q_positive if s.binary else mean_level(s.q), mean_level(s.p))
 
 
 def _calibration_error(confidence: np.ndarray, correct: np.ndarray) -> Sums:
@@ -173,7 +173,7 @@ def ent_ce(s: Scored) -> Sums:
 def rank_cs(s: Scored) -> Sums:
     """Whether the model ranks all levels as the raters do. Levels that they tie fit either way."""
     order = np.lexsort((s.p, -s.q.round(14)), axis=1)  # the model's own ties count against it
-    return mean((np.diff(np.take_along_axis(s.p, order, 1), axis=1) <= 0).all(1))
+    return mean(np.diff(np.take_along_axis(s.p, order, 1), axis=1).max(1) <= 0)
 
 
 def js_distance(s: Scored) -> Sums:
@@ -182,7 +182,7 @@ def js_distance(s: Scored) -> Sums:
 
 
 def disagreement_pearson(s: Scored) -> Sums:
-    return _pearson(s.disagreement, agreement.dispute(s.counts, ordered=False))
+    return pearson(s.disagreement, agreement.dispute(s.counts, ordered=False))
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,8 @@ class Network(nn.Module):
 
     def __init__(self, sizes: Sizes, model: Model, encoder: nn.Module | None = None) -> None:
         super().__init__()
-        self.sizes, self.settings, self.encoder = sizes, model, encoder
+        self.sizes, self.settings = sizes, model
+        self.encoder: Any = encoder
         self.preparation = Preparation(
             sizes.blocks, sizes.outputs, standardise=model.standardise, anchors=sizes.anchors
         )

@@ -5,9 +5,12 @@ from typing import Any
 import jinja2
 
 from dissensus import escape
+from dissensus.analyses import ANALYSES
 from dissensus.errors import listing
 from dissensus.labels import LABELS
+from dissensus.layouts import system_name
 from dissensus.metrics import METRICS
+from dissensus.prediction_columns import NEW_ITEMS
 from dissensus.threshold import Threshold
 
 
@@ -27,4 +30,11 @@ def render(template: str, **values: Any) -> str:
         "thousands": "{:,}".format,
         "threshold": lambda stored: str(Threshold(**stored)),
     }
-    return environment.get_template(template).render(LABELS=LABELS, METRICS=METRICS, **values)
+    environment.globals |= {
+        "ANALYSES": ANALYSES,
+        "LABELS": LABELS,
+        "METRICS": METRICS,
+        "NEW_ITEMS": NEW_ITEMS,
+        "system_name": system_name,
+    }
+    return environment.get_template(template).render(**values)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -14,17 +15,19 @@ from safetensors.numpy import load_file
 
 from dissensus import export, storage
 from dissensus.embeddings import embed
-from dissensus.encoders import TextEncoder
-from dissensus.errors import InputError, counted, listing, quoted
-from dissensus.items import Fields, hash64
-from dissensus.metrics import log_softmax
-from dissensus.models import load_mlp, predict_logits
+from dissensus.encoders import open_encoder
+from dissensus.encoders.pretrained import Pretrained
+from dissensus.errors import InputError
+from dissensus.images import open_images
+from dissensus.items import Fields, Kind, hash64
+from dissensus.models import load_network
+from dissensus.new_items import as_features, as_items
 from dissensus.prediction_columns import LEVEL_PREFIX, POSITIVE, SEEN
-from dissensus.readers.table import clean_text
 from dissensus.scale import Level, Scale
+from dissensus.scored import log_softmax
 from dissensus.threshold import Threshold, choose_threshold
 
-_CHUNK = 50_000  # texts whose features are in memory at once
+_QUIET_ITEMS = 1000  # up to here, no progress bar
 
 
 class Predictor:
@@ -32,12 +35,12 @@ class Predictor:
 
     def __init__(self, stored: export.Export, weights: Path, encoder_base: Path) -> None:
         self._record, self._evidence = stored.record, stored.evidence
-        self._network = load_mlp(weights)
         self._scale = Scale(tuple(self._record["scale"]), self._record["ordered"])
-        encoder = dict(self._record["encoder"])
-        if encoder["local"]:
-            encoder["model"] = str(encoder_base / encoder["model"])
-        self._encoder = TextEncoder(**encoder)
+        self._encoder: Any = None
+        if used := self._record["encoder"]:
+            place = {"model": str(encoder_base / used["model"])} if used["local"] else {}
+            self._encoder = open_encoder(self.kind, Pretrained(**used | place))
+        self._network = load_network(weights, self._encoder)
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Predictor:
@@ -56,31 +59,45 @@ class Predictor:
         return list(self._scale.levels)
 
     @property
+    def kind(self) -> Kind:
+        """What an item is: "text", "span", "image" or "features"."""
+        kind: Kind = self._record["kind"]
+        return kind
+
+    @property
     def fields(self) -> list[str]:
         """The names of the text's fields, in the order that `predict` takes them."""
         return list(self._record["fields"])
 
     def predict(
         self,
-        texts: Iterable[str | Sequence[str]] | str,
+        texts: Iterable[str | Sequence[Any]] | str,
         *,
         precision: float | None = None,
         recall: float | None = None,
+        images: str | PathLike[str] | None = None,
     ) -> pd.DataFrame:
         """One row per text, with the columns that docs/models.md lists.
 
-        A text of several fields is a sequence of strings. `precision` or `recall` moves the flag's
+        A text of several fields is a sequence of strings, and a span is (text, start, end). An
+        image is a path, or a name in the folder or archive `images`. Features are a matrix.
+
+        `precision` or `recall` moves the flag's
         threshold to one that reached it on the validation items. The frame's `attrs` hold that
         `threshold` in words, and the number of `truncated` texts.
         """
         threshold = self._threshold(precision, recall)
-        items = self._as_items(texts)
         binary, cut = self._record["binary"], self._record["cut"]
-        logits, truncated = np.zeros((len(items), 2 if binary else len(self._scale))), 0
-        for start in range(0, len(items), _CHUNK):
-            embedded = embed(self._encoder, items[start : start + _CHUNK])
-            logits[start : start + _CHUNK] = predict_logits(self._network, embedded.features)
-            truncated += embedded.truncated
+        if self.kind == "features":
+            matrix, truncated = as_features(texts, self._network.sizes.blocks[0]), 0
+            items: list[Fields] = [()] * len(matrix)
+            parts = [self._network.predict(matrix)[0]] if items else []
+        else:
+            if self.kind == "image":
+                self._encoder.images = open_images(Path(images or "."))
+            items = as_items(texts, self.kind, self.fields, getattr(self._encoder, "images", None))
+            parts, truncated = self._logits(items) if items else ([], 0)
+        logits = np.concatenate([np.zeros((0, 2 if binary else len(self._scale))), *parts])
         q = np.exp(log_softmax(logits, self._record["temperature"]))
 
         columns: dict[str, Any] = {}
@@ -120,21 +137,15 @@ class Predictor:
             )
         return chosen
 
-    def _as_items(self, texts: Any) -> list[Fields]:
-        if isinstance(texts, pd.DataFrame):
-            if not set(self.fields) <= set(texts.columns):
-                raise InputError(f"The data frame needs the columns {listing(self.fields)}.")
-            texts = texts[self.fields].to_numpy()
-        items = []
-        for position, text in enumerate([texts] if isinstance(texts, str) else texts):
-            fields = list(text) if isinstance(text, list | tuple | np.ndarray) else [text]
-            if len(fields) != len(self.fields) or not all(isinstance(f, str) for f in fields):
-                raise InputError(
-                    f"texts[{position}] is {quoted(repr(text))}. Give "
-                    f"{counted(len(self.fields), 'string')} for each text: {listing(self.fields)}."
-                )
-            items.append(tuple(map(clean_text, fields)))
-        return items
+    def _logits(self, items: list[Fields]) -> tuple[list[np.ndarray], int]:
+        """In parts; and how many texts were cut short."""
+        network = self._network
+        if tuned := network.encoder:
+            return [network.predict(tuned.take(items))[0]], tuned.truncated()
+        with tempfile.TemporaryDirectory() as cache:
+            found = embed(self._encoder, items, Path(cache), quiet=_QUIET_ITEMS)
+            blocks = (np.hstack(each[: len(network.sizes.blocks)]) for each in found.blocks())
+            return [network.predict(block)[0] for block in blocks], found.truncated
 
 
 def _locate(path: Path) -> Path:

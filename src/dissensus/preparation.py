@@ -1,6 +1,7 @@
 """What is done once to the frozen features, before any training: scaling, and neighbours' votes."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -66,14 +67,15 @@ class Neighbours(nn.Module):
         return _VOTE_SCALE * self.standardise(self._votes(x))
 
     def _votes(self, x: Tensor, groups: tuple[Tensor, Tensor] | None = None) -> Tensor:
-        anchors, prior = _SHARPNESS * self.anchors.float().T, _SHARPNESS * _PRIOR_COSINE
+        anchors, prior = _SHARPNESS * self.anchors.float(), _SHARPNESS * _PRIOR_COSINE
+        votes = self.votes.T.contiguous()  # this way round, the thin product is four times as fast
         points, found = normalize(x @ self.projection), []
         for start in range(0, len(x), _ROWS_AT_A_TIME):
             rows = slice(start, start + _ROWS_AT_A_TIME)
-            weights = (points[rows] @ anchors).exp_()
+            weights = (anchors @ points[rows].T).exp_()
             if groups:
-                weights.masked_fill_(groups[0][rows, None] == groups[1], 0)
-            wide, close = weights @ self.votes, weights.pow_(3) @ self.votes
+                weights.masked_fill_(groups[1][:, None] == groups[0][rows], 0)
+            wide, close = (votes @ weights).T, (votes @ weights.pow_(3)).T
             wide, close = (
                 total / (total[:, -1:] + math.exp(power * prior))
                 for total, power in ((wide, 1), (close, 3))
@@ -88,8 +90,8 @@ class Preparation(nn.Module):
     def __init__(self, blocks: list[int], outputs: int, *, standardise: bool, anchors: int) -> None:
         super().__init__()
         self.blocks = blocks
-        self.scalers = nn.ModuleList(Standardise(width) for width in blocks if standardise)
-        self.voters = nn.ModuleList(Neighbours(w, outputs, anchors) for w in blocks if anchors)
+        self.scalers: Any = nn.ModuleList(Standardise(width) for width in blocks if standardise)
+        self.voters: Any = nn.ModuleList(Neighbours(w, outputs, anchors) for w in blocks if anchors)
         self.width = sum(blocks) + sum(voter.width for voter in self.voters)
 
     def fit(self, x: Tensor, targets: Tensor, groups: Tensor) -> Tensor:

@@ -7,11 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from dissensus import export, figures, layouts, storage
-from dissensus.findings import findings, undefined
+from dissensus.analyses import ANALYSES
+from dissensus.analyses.breakdown import miss_grid
+from dissensus.answers import Answer, answer
+from dissensus.findings import findings, model_findings, undefined
 from dissensus.pages import render
-from dissensus.tables import Grid, read_csv
+from dissensus.tables import Grid, read_parts
 
 FEW_TEST_ITEMS = 100
+_TOLD = ("headroom", "budget")  # the analyses that the gist has room for
 _GIST = ("brier_binary", "brier", "kl", "emd", "f1", "accuracy")
 
 
@@ -21,6 +25,9 @@ class Block:
 
     title: str
     findings: list[str]
+    model_findings: list[str]
+    answers: dict[str, Answer]
+    misses: Grid
     gist: Grid
     metrics: list[Grid]
     undefined: list[str]
@@ -43,7 +50,7 @@ class Section:
     disagreement: str
 
 
-def section(results: Path, dataset: str, encoders: list[str]) -> Section:
+def section(results: Path, dataset: str, encoders: list[str], analyses: list[str]) -> Section:
     summary = storage.read_json(results / "summaries" / f"{dataset}.json")
     folder = results / "models" / dataset
     model = storage.read_json(folder / export.RECORD)
@@ -53,7 +60,7 @@ def section(results: Path, dataset: str, encoders: list[str]) -> Section:
         cautions=summary["warnings"] + _cautions(model),
         model=model,
         model_folder=folder.as_posix(),
-        blocks=[_block(results, dataset, encoder) for encoder in encoders],
+        blocks=[_block(results, dataset, encoder, analyses) for encoder in encoders],
         disagreement=_embedded("disagreement", results / "items" / f"{dataset}.parquet"),
     )
 
@@ -65,8 +72,8 @@ def _cautions(model: dict[str, Any]) -> list[str]:
     metric = model["choice"]["metric"]
     if model["test"][metric] >= model["test_prior"][metric]:
         cautions.append(
-            "The recommended model is no better than giving every text the same distribution. "
-            "It needs more items, or an encoder that suits their language."
+            "The recommended model is no better than giving every item the same distribution. "
+            "It needs more items, or an encoder that suits them."
         )
     threshold = model["threshold"]
     if threshold and (threshold["precision"] is None or not model["test_flag"]["positive"]):
@@ -79,30 +86,38 @@ def _cautions(model: dict[str, Any]) -> list[str]:
     return cautions
 
 
-def _block(results: Path, dataset: str, encoder: str) -> Block:
-    def path(name: str) -> Path:
-        return results / "evaluation" / dataset / encoder / f"{name}.csv"
+def _block(results: Path, dataset: str, encoder: str, analyses: list[str]) -> Block:
+    folder = results / "evaluation" / dataset / encoder
 
-    runs, fitted, tests = (
-        layouts.named(read_csv(path(name)))
-        for name in ("runs", "fitted_temperature", "significance")
+    def path(name: str) -> Path:
+        return folder / f"{name}.parquet"
+
+    runs, fitted, tests, means, headroom = (
+        layouts.named(read_parts(path(name)))
+        for name in ("runs", "fitted_temperature", "significance", "metrics", "headroom")
     )
-    metrics = layouts.named(read_csv(path("metrics")))
+    metrics, answers = layouts.with_headroom(means, headroom), [answer(a, folder) for a in analyses]
     title = f"{dataset} with {encoder}"
     gist = [name for name in _GIST if name != "accuracy" or "f1" not in set(metrics["metric"])]
+    sources = {
+        "comparison": [path("intervals"), path("significance")],
+        "temperature": [path("temperature")],
+        "reliability": [path("reliability")],
+        **{name: each.sources for each in answers for name in ANALYSES[each.name].figures},
+    }
+    by_name = {each.name: each for each in answers}
     return Block(
         title=title,
         findings=findings(metrics, tests, fitted, runs["seed"].nunique()),
+        model_findings=model_findings(metrics, tests),
+        answers=by_name,
+        misses=miss_grid(by_name["breakdown"].tables),
         gist=layouts.metric_grid(title, metrics, gist),
         metrics=layouts.metric_grids(metrics),
         undefined=undefined(runs),
-        temperature=layouts.temperature_grids(read_csv(path("temperature")), fitted),
+        temperature=layouts.temperature_grids(read_parts(path("temperature")), fitted),
         significance=layouts.significance_grids(tests),
-        figures={
-            "comparison": _embedded("comparison", path("intervals"), path("significance")),
-            "temperature": _embedded("temperature", path("temperature")),
-            "reliability": _embedded("reliability", path("reliability")),
-        },
+        figures={name: _embedded(name, *paths) for name, paths in sources.items()},
         embedding=storage.read_json(results / "embeddings" / dataset / f"{encoder}.json"),
     )
 
@@ -123,6 +138,8 @@ def gist(sections: list[Section]) -> str:
     parts = []
     for each in sections:
         for block in each.blocks:
-            parts += [block.gist.text(), *(textwrap.fill(line, 100) for line in block.findings), ""]
+            lines = block.findings + block.model_findings
+            lines += [" ".join(block.answers[a].sentences) for a in _TOLD if a in block.answers]
+            parts += [block.gist.text(), *(textwrap.fill(line, 100) for line in lines), ""]
         parts += [textwrap.fill(f"Caution: {caution}", 100) for caution in each.cautions]
     return "\n".join(parts).rstrip() + "\n"

@@ -91,13 +91,13 @@ def load_predictions(
     position = {item_id: row for row, item_id in enumerate(items.ids)}
     loaded = []
     for path in paths:
-        ids, sides, *found = parquet.read_predictions(path)
+        ids, sides, logits, ats = parquet.read_predictions(path)
         if not position.keys() >= set(ids):
             raise InputError(f"{path} is from before the ratings changed. Run the study again.")
         rows, run = np.array([position[item_id] for item_id in ids]), identify(path.parent)
         target = targets[run.seed % len(targets)] if targets else None
         loaded.append(
-            Predictions(run, path.parent, items, cut, rows, np.array(sides), *found, target)
+            Predictions(run, path.parent, items, cut, rows, np.array(sides), logits, ats, target)
         )
     return loaded
 

@@ -36,9 +36,15 @@ class Scored:
             self, counts=self.counts[rows], log_q=self.log_q[rows], gold=gold, target=target
         )
 
+    def over_outputs(self) -> "Scored":
+        """A binary model's predictions as those over a scale of two levels; any other as it is."""
+        if not self.binary:
+            return self
+        return Scored(labels.sides(self.counts, self.cut), self.log_q, cut=1)
+
     @cached_property
     def has_ratings(self) -> np.ndarray:
-        return self.counts.any(1)
+        return self.counts.sum(1) > 0
 
     @property
     def rated(self) -> "Scored":

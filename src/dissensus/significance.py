@@ -97,7 +97,10 @@ def resampled(
 def _together(figures: list[Weighted]) -> Callable[[np.ndarray], list[np.ndarray]]:
     """All the figures at once, with one matrix product for those that are made of sums."""
     summed = [figure.columns for figure in figures if isinstance(figure, Sums)]
-    columns, edges = np.hstack(summed or [[]]), np.cumsum([each.shape[1] for each in summed])
+    columns, edges = (
+        np.hstack(summed or [np.empty(0)]),
+        np.cumsum([each.shape[1] for each in summed]),
+    )
 
     def at(w: np.ndarray) -> list[np.ndarray]:
         sums = iter(np.split(w @ columns, edges[:-1], axis=1) if summed else ())

@@ -37,7 +37,7 @@ def summarise(ratings: Ratings, positive_from: Level | None) -> dict[str, Any]:
             "labels are the same."
         )
     texts = items.field_names and items.kind == "text"
-    if texts and all(_CODE.fullmatch(items.text(row)) for row in rated):
+    if texts and all(_CODE.fullmatch(items.text(row)) for row in rated.tolist()):
         warnings.append(
             "The texts look like ids, which tell a model nothing. Name the texts' column with "
             "--text, or their file with --texts."
@@ -70,7 +70,10 @@ def summarise(ratings: Ratings, positive_from: Level | None) -> dict[str, Any]:
         "level_ties": int((most_frequent(counts).sum(1) > 1).sum()),
         "binary_ties": int((binary[:, 0] == binary[:, 1]).sum()) if cut else None,
         "disputed": [
-            {"text": items.text(rated[row]) or items.ids[rated[row]], "counts": counts[row].tolist()}
+            {
+                "text": items.text(rated[row]) or items.ids[rated[row]],
+                "counts": counts[row].tolist(),
+            }
             for row in disputed
             if dispute[row] > 0
         ],

@@ -9,7 +9,9 @@ import pyarrow as pa
 
 from dissensus import escape, parquet, storage
 
-_USERS_TEXT = ("item_id", "text", "by", "group", "level", "gold", "majority")
+Tables = dict[str, pd.DataFrame]
+
+_USERS_TEXT = ("item_id", "text", "by", "group", "level", "gold", "majority", "rated", "predicted")
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
@@ -25,7 +27,7 @@ def write_part(path: Path, table: pd.DataFrame) -> None:
 def read_parts(*paths: Path) -> pd.DataFrame:
     parts = [parquet.read_table(path).to_pandas() for path in paths]
     table = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
-    return table.astype({"stars": "Int64"}) if "stars" in table else table
+    return table.astype({name: "Int64" for name in ("stars", "per_item") if name in table})
 
 
 @dataclass(frozen=True)

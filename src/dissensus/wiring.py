@@ -174,7 +174,8 @@ class Wiring:
     def predictions(self, w: Any) -> list[str]:
         """Those of the job's dataset, and of its encoder if it has one."""
         dataset, runs = self.dataset(w), []
-        for encoder in [self.encoder(w).name] if "encoder" in w.keys() else self.encoders[w.dataset]:  # noqa: SIM118
+        encoders = [self.encoder(w).name] if hasattr(w, "encoder") else self.encoders[w.dataset]
+        for encoder in encoders:
 
             def best(model: str, encoder: str = encoder) -> str:
                 job = self.checkpoints.choose.get(dataset=w.dataset, encoder=encoder, model=model)
@@ -193,7 +194,7 @@ class Wiring:
     # Evaluation
 
     def scoring(self, w: Any, *, target: bool = False, **more: Any) -> str:
-        """The settings of a job that needs the positive side, and perhaps cross_entropy's target."""
+        """For a job that needs the positive side, and perhaps cross_entropy's target."""
         dataset = self.dataset(w)
         soft_label = dataset.soft_label if target else None
         scoring = Scoring(positive_from=dataset.positive_from, soft_label=soft_label)

@@ -10,9 +10,9 @@ rule embed:
         record="results/embeddings/{dataset}/{encoder}.json",
     log:
         "logs/embed/{dataset}/{encoder}.log",
-    threads: 16
     conda:
         ENVIRONMENT
+    threads: 16
     params:
         version=1,
         settings=settings(),

@@ -37,7 +37,8 @@ rule measure:
     shell:
         "{STAGE} evaluate.measure {params.settings:q} --items {input.table}"
         " --predictions {input.predictions} --posteriors {input.posteriors} --runs {output.runs}"
-        " --metrics {output.metrics} --fitted {output.fitted} --reliability {output.reliability}" + LOGGED
+        " --metrics {output.metrics} --fitted {output.fitted} --reliability {output.reliability}"
+        + LOGGED
 
 
 rule temperature:
@@ -93,7 +94,13 @@ rule export:
         ENVIRONMENT
     params:
         version=1,
-        settings=lambda w: PLAN.scoring(w, resplit=STUDY.resplit, precision=STUDY.flag_precision, recall=STUDY.flag_recall, credit=PLAN.dataset(w).credit),
+        settings=lambda w: PLAN.scoring(
+            w,
+            resplit=STUDY.resplit,
+            precision=STUDY.flag_precision,
+            recall=STUDY.flag_recall,
+            credit=PLAN.dataset(w).credit,
+        ),
     shell:
         "{STAGE} evaluate.export {params.settings:q} --items {input.table}"
         " --predictions {input.predictions} --encoders {input.encoders} --out {output}" + LOGGED

@@ -10,7 +10,9 @@ FIGURE_SOURCES = PAPER_FIGURES | {
 
 
 def figure_files(*figures, kinds=("pdf", "png", "svg")):
-    return [f"results/figures/{{dataset}}/{{encoder}}/{f}.{kind}" for f in figures for kind in kinds]
+    return [
+        f"results/figures/{{dataset}}/{{encoder}}/{f}.{kind}" for f in figures for kind in kinds
+    ]
 
 
 # Each file is a job, so `all` draws an analysis's figures in one format only.
@@ -41,7 +43,15 @@ rule figure:
 
 rule report:
     input:
-        PLAN.each(*rules.split.output, *rules.summary.output, rules.embed.output.record, *rules.measure.output, *rules.temperature.output, *rules.significance.output, *rules.export.output),
+        PLAN.each(
+            *rules.split.output,
+            *rules.summary.output,
+            rules.embed.output.record,
+            *rules.measure.output,
+            *rules.temperature.output,
+            *rules.significance.output,
+            *rules.export.output,
+        ),
         [PLAN.each(*parts(name), analysis=name) for name in ANALYSES],
     output:
         page="results/report.html",
@@ -54,4 +64,5 @@ rule report:
         version=1,
         settings=PLAN.report_settings,
     shell:
-        "{STAGE} present.report {params.settings:q} --page {output.page} --gist {output.gist}" + LOGGED
+        "{STAGE} present.report {params.settings:q} --page {output.page} --gist {output.gist}"
+        + LOGGED

@@ -103,7 +103,8 @@ rule dataset_table:
         version=1,
         settings=settings(),
     shell:
-        "{STAGE} present.dataset_table {params.settings:q} --summaries {input} --csv {output}" + LOGGED
+        "{STAGE} present.dataset_table {params.settings:q} --summaries {input} --csv {output}"
+        + LOGGED
 
 
 for analysis in ANALYSES:
@@ -123,4 +124,5 @@ for analysis in ANALYSES:
             version=1,
             settings=lambda w, analysis=analysis: settings(analysis=analysis),
         shell:
-            "{STAGE} present.analysis_tables {params.settings:q} --parts {input} --out {output}" + LOGGED
+            "{STAGE} present.analysis_tables {params.settings:q} --parts {input} --out {output}"
+            + LOGGED

@@ -33,9 +33,9 @@ rule finetune:
         "logs/finetune/{dataset}/{encoder}/{model}/{label}/{loss}/seed{seed}.log",
     wildcard_constraints:
         model=PLAN.finetuned(),
-    threads: 16
     conda:
         ENVIRONMENT
+    threads: 16
     params:
         version=1,
         settings=PLAN.train_settings,

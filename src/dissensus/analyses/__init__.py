@@ -30,8 +30,8 @@ ANALYSES = {
         "How good can a model get?",
         ("headroom",),
         {
-            "headroom": "Each model between the class prior, which ignores the item, and the floor, "
-            "which even a perfect model would show against so few raters."
+            "headroom": "Each model between the class prior, which ignores the item, and the "
+            "floor, which even a perfect model would show against so few raters."
         },
     ),
     "raters": Analysis(

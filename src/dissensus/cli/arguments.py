@@ -53,7 +53,8 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--encoder",
         action="append",
-        help="sbert (default), roberta, multilingual, dinov2, resnet50, a hub id or a folder; repeatable",
+        help="sbert (default), roberta, multilingual, dinov2, resnet50, a hub id or a folder; "
+        "repeatable",
     )
     run.add_argument(
         "--model",
@@ -85,7 +86,10 @@ def _parser() -> argparse.ArgumentParser:
         "model", type=Path, metavar="MODEL", help="a run's folder or an exported model"
     )
     predict.add_argument(
-        "file", type=Path, metavar="FILE", help="a table, a .txt file with a text per line, or a .npy file of features"
+        "file",
+        type=Path,
+        metavar="FILE",
+        help="a table, a .txt file with a text per line, or a .npy file of features",
     )
     predict.add_argument("--out", type=Path, metavar="CSV", help="default: standard output")
     predict.add_argument("--force", action="store_true", help="replace the --out file if it exists")

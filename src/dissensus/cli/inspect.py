@@ -39,6 +39,12 @@ def overview(summary: dict[str, Any]) -> list[str]:
             f"positive levels: {listing(summary['positive'])} "
             f"({summary['positive_share']:.0%} of ratings)"
         )
+    if gold := summary["gold"]:
+        right = gold["majority_accuracy"]
+        match = "" if right is None else f"; the majority matches on {right:.0%}"
+        lines.append(
+            f"gold labels: {gold['items']:,}, of which {gold['alone']:,} have no rating{match}"
+        )
     alpha = "undefined" if summary["alpha"] is None else f"{summary['alpha']:.3f}"
     kind = "ordinal" if summary["ordered"] else "nominal"
     return [*lines, f"Krippendorff's alpha ({kind}): {alpha}"]

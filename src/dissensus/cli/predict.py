@@ -6,12 +6,14 @@ import io
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 from typing import IO, Any
 
 from dissensus import config, escape, load, storage
 from dissensus.cli.sources import flag_keys
 from dissensus.errors import InputError, counted, listing, quoted
+from dissensus.features import Features, load_array
 from dissensus.prediction_files import text_columns
 from dissensus.readers import names
 from dissensus.readers.files import text_file
@@ -24,20 +26,23 @@ _NOT_CSV = (".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".gz")
 
 def main(args: Namespace) -> int:
     model = load(args.model)
-    reading = config.validate(Reading, flag_keys(args))
-    table = _open(args.file, reading)
+    keys = {key: value for key, value in flag_keys(args).items() if key != "images"}
+    reading = config.validate(Reading, keys)
+    matrix = Features([args.file]) if model.kind == "features" else None
+    table = _open(args.file, reading) if matrix is None else _numbered(args.file, len(matrix))
     fields = _text_columns(table, reading, model.fields)
     _check_out(args)
     _tell(
         *(f"{args.file.name}: {note}" for note in table.notes),
-        f"text: {listing(table.titles(fields))}",
+        f"{model.kind}: {listing(table.titles(fields))}",
     )
 
     rows = [cells for _, cells in table.rows()]
     texts = [[cells[c] for c in fields] for cells in rows]
     has_text = [bool("".join(text).strip()) for text in texts]
     predicted = model.predict(
-        [text for text, wanted in zip(texts, has_text, strict=True) if wanted],
+        list(compress(texts, has_text)) if matrix is None else load_array(args.file),
+        images=args.images or args.file.parent,
         precision=args.precision,
         recall=args.recall,
     )
@@ -66,6 +71,10 @@ def main(args: Namespace) -> int:
 
 def _tell(*lines: str) -> None:
     print(*lines, sep="\n", file=sys.stderr)
+
+
+def _numbered(path: Path, rows: int) -> Table:
+    return Table(str(path), ["row"], lambda: ((row, [str(row)]) for row in range(rows)), "row")
 
 
 def _open(path: Path, reading: Reading) -> Table:

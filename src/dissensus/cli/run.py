@@ -13,8 +13,8 @@ from dissensus.cli.inspect import overview, warning_lines
 from dissensus.errors import InputError
 from dissensus.items import Ratings, fingerprint
 from dissensus.labels import LABELS, needs_annotators
-from dissensus.settings import Dataset, Study
 from dissensus.prediction_columns import NEW_ITEMS
+from dissensus.settings import Dataset, Study
 from dissensus.summary import summarise
 
 # With no config: the paper's model at every condition, the better one, and today's usual two.

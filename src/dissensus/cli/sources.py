@@ -74,7 +74,14 @@ def read(dataset: Dataset, mirror: str | None = None) -> Ratings:
         texts = locate(dataset.texts) if dataset.texts else None
         files = [locate(name) for name in dataset.files]
         media = [locate(name) for name in dataset.media]
-        return readers.read(files, dataset.reading, texts=texts, sides=dataset.file_sides, kind=dataset.kind, media=media)
+        return readers.read(
+            files,
+            dataset.reading,
+            texts=texts,
+            sides=dataset.file_sides,
+            kind=dataset.kind,
+            media=media,
+        )
 
 
 def flag_keys(args: Namespace) -> dict[str, Any]:

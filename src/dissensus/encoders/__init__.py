@@ -1,8 +1,8 @@
 """Frozen encoders: what turns an item into a vector.
 
-    pretrained            which weights, from the hub or a folder; light, as the Snakefile needs it
-    frozen                what all encoders share
-    text, spans, vision   one for each kind of input
+pretrained            which weights, from the hub or a folder; light, as the Snakefile needs it
+frozen                what all encoders share
+text, spans, vision   one for each kind of input
 """
 
 from __future__ import annotations

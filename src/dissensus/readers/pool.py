@@ -69,7 +69,7 @@ def pool(
         levels = gold_levels(answers, reading, scale)
         given = np.array([levels.get(s.gold, NO_GOLD) for s in subjects])
         gold = _gold(item_of, given, len(distinct), len(scale), account)
-        alone = named & (given != NO_GOLD) & ~counts.any(1)[item_of]
+        alone = named & (given != NO_GOLD) & (counts.sum(1) == 0)[item_of]
         present |= alone
         wanted[item_of[alone]] = True
 

@@ -27,7 +27,13 @@ def _tokens(path: Path) -> Table:
             words = [cells[1 if rated else 0].strip() or "_" for _, cells in sentence]
             text, start = " ".join(words), 0
             for (place, cells), word in zip(sentence, words, strict=True):
-                span = [cells[0] if rated else f"line {place}", text, str(start), str(start + len(word)), cells[-1]]
+                span = [
+                    cells[0] if rated else f"line {place}",
+                    text,
+                    str(start),
+                    str(start + len(word)),
+                    cells[-1],
+                ]
                 start += len(word) + 1
                 if not rated:
                     yield place, span

@@ -62,7 +62,9 @@ def fit_label(
 
     found = parquet.read_ratings(ratings, parquet.read_items(items))
     try:
-        fitted, people = estimate(label, found, splits.of_run(found.items, seed, items.stem, redraw))
+        fitted, people = estimate(
+            label, found, splits.of_run(found.items, seed, items.stem, redraw)
+        )
     except InputError as error:
         raise InputError(f"{items.stem}: {error}") from None
     parquet.write_posterior(posterior, found.items.ids, fitted)

@@ -46,7 +46,10 @@ def embed(
         )
     else:
         blocks, counts = _ready(items, media), {"texts": len(items), "encoded": 0, "truncated": 0}
-    with features.appending(out, len(items)) as last, features.appending(layers, len(items)) as rest:
+    with (
+        features.appending(out, len(items)) as last,
+        features.appending(layers, len(items)) as rest,
+    ):
         for vectors, inner in blocks:
             last.append(vectors)
             rest.append(inner)

@@ -1,40 +1,61 @@
 """From each dataset and encoder's tables to those of the study, its figures and its report."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from dissensus import layouts, storage
+from dissensus import answers, layouts, storage
 from dissensus.published import beside_published
-from dissensus.tables import read_csv, write_csv, write_grids
+from dissensus.tables import read_parts, write_csv, write_grids
 
 
 def metric_tables(
-    *, parts: list[Path], means: list[Path], runs: Path, csv: Path, md: Path, tex: Path
+    *,
+    parts: list[Path],
+    means: list[Path],
+    headroom: list[Path],
+    runs: Path,
+    csv: Path,
+    md: Path,
+    tex: Path,
 ) -> None:
-    write_csv(runs, read_csv(*parts))
-    write_csv(csv, table := read_csv(*means))
-    write_grids(md, tex, layouts.metric_grids(table))
+    write_csv(runs, read_parts(*parts))
+    write_csv(csv, table := read_parts(*means))
+    write_grids(md, tex, layouts.metric_grids(layouts.with_headroom(table, read_parts(*headroom))))
 
 
 def temperature_tables(
     *, parts: list[Path], fits: list[Path], fitted: Path, csv: Path, md: Path, tex: Path
 ) -> None:
-    write_csv(csv, table := read_csv(*parts))
-    write_csv(fitted, found := read_csv(*fits))
+    write_csv(csv, table := read_parts(*parts))
+    write_csv(fitted, found := read_parts(*fits))
     write_grids(md, tex, layouts.temperature_grids(table, found))
 
 
 def significance_tables(*, parts: list[Path], csv: Path, md: Path, tex: Path) -> None:
-    write_csv(csv, table := read_csv(*parts))
+    write_csv(csv, table := read_parts(*parts))
     write_grids(md, tex, layouts.significance_grids(table))
 
 
 def published_tables(
-    *, paper: str, aliases: dict[str, str], metrics: Path, csv: Path, md: Path, tex: Path
+    *, paper: str, aliases: dict[str, str], parts: list[Path], csv: Path, md: Path, tex: Path
 ) -> None:
-    write_csv(csv, table := beside_published(read_csv(metrics), paper, aliases))
+    write_csv(csv, table := beside_published(read_parts(*parts), paper, aliases))
     write_grids(md, tex, layouts.published_grids(table))
+
+
+def analysis_tables(*, analysis: str, parts: list[Path], out: list[Path]) -> None:
+    *csv, md, tex = out
+    for path in csv:
+        write_csv(path, read_parts(*(part for part in parts if part.stem == path.stem)))
+    grids = []
+    for folder in dict.fromkeys(part.parent for part in parts):
+        answer = answers.answer(analysis, folder)
+        # The sentences lead, so that these files answer the question without the report.
+        first, *rest = answer.grids
+        grids += [replace(first, caption=f"{first.caption}. {' '.join(answer.sentences)}"), *rest]
+    write_grids(md, tex, grids)
 
 
 def dataset_table(*, summaries: list[Path], csv: Path) -> None:
@@ -65,16 +86,25 @@ def dataset_table(*, summaries: list[Path], csv: Path) -> None:
 def figure(*, sources: list[Path], out: Path) -> None:
     from dissensus.figures import draw  # seaborn is slow to import
 
-    with storage.atomic(out) as temporary:
-        temporary.write_bytes(draw(out.stem, sources, out.suffix[1:]))
+    storage.write_bytes(out, draw(out.stem, sources, out.suffix[1:]))
 
 
 def report(
-    *, encoders: dict[str, list[str]], published: Path | None, page: Path, gist: Path
+    *,
+    encoders: dict[str, list[str]],
+    analyses: dict[str, list[str]],
+    page: Path,
+    gist: Path,
+    paper: str | None = None,
+    aliases: dict[str, str] | None = None,
 ) -> None:
     from dissensus import report as reports
 
-    sections = [reports.section(page.parent, dataset, names) for dataset, names in encoders.items()]
-    beside = layouts.published_grids(read_csv(published)) if published else []
+    results, beside = page.parent, []
+    sections = [reports.section(results, d, encoders[d], analyses[d]) for d in encoders]
+    if paper:
+        folders = [results / "evaluation" / d / e for d in encoders for e in encoders[d]]
+        metrics = read_parts(*(folder / "metrics.parquet" for folder in folders))
+        beside = layouts.published_grids(beside_published(metrics, paper, aliases or {}))
     storage.write_text(page, reports.page(sections, beside))
     storage.write_text(gist, reports.gist(sections))

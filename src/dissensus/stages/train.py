@@ -11,7 +11,6 @@ import torch
 
 from dissensus import features, losses, models, parquet, split, storage, training
 from dissensus.errors import InputError
-from dissensus.items import Items
 from dissensus.labels import LABELS
 from dissensus.losses import LOSSES
 from dissensus.purchases import Purchase, thinned

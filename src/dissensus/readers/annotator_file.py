@@ -1,0 +1,42 @@
+"""A file that describes the annotators, with a row for each."""
+
+from pathlib import Path
+
+import numpy as np
+
+from dissensus.errors import InputError, listing, quoted
+from dissensus.items import Coded
+from dissensus.readers import names
+from dissensus.readers.formats import open_table
+from dissensus.readers.table import clean_id, clean_text
+from dissensus.scale import fold
+from dissensus.settings import Reading
+
+
+def annotator_columns(path: Path, wanted: list[str], annotator: Coded) -> dict[str, Coded]:
+    """Each rating's value in the wanted columns; none, for an annotator whom the file lacks."""
+    table = open_table(path, Reading())
+    columns = [table.find(name, "--by-annotator") for name in wanted]
+    called = [c for c, name in enumerate(table.columns) if names.is_annotator(name)]
+    who = next((c for c in called if c not in columns), 0)
+    described: dict[str, list[str]] = {}
+    for place, cells in table.rows():
+        values = [clean_text(cells[c]) for c in columns]
+        if described.setdefault(fold(clean_id(cells[who])), values) != values:
+            raise InputError(
+                f"{table.at(place)}: the annotator {quoted(cells[who])} has another row above that "
+                "differs. Keep one row for each."
+            )
+    rows = [described.get(fold(name)) for name in annotator.names]
+    if not any(rows):
+        raise InputError(
+            f"{path}: its column {quoted(table.columns[who])} holds none of the annotators, "
+            f"{listing(annotator.names, 5)}. Put their ids in a column named annotator."
+        )
+    found = {}
+    for index, name in enumerate(wanted):
+        values = [row[index] if row else "" for row in rows]
+        code = {value: number for number, value in enumerate(sorted(set(values) - {""}))}
+        codes = np.array([*(code.get(value, -1) for value in values), -1])
+        found[name] = Coded(codes[annotator.codes], list(code))
+    return found
