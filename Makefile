@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: run install test lint format
+.PHONY: run install test test-slurm bench lint format
 
 run: install
 	$(BIN)/dissensus run config.yaml --out .
@@ -11,7 +11,13 @@ run: install
 install: .venv/installed
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-slurm: .venv/installed-dev
+	$(BIN)/python tests/cluster/check.py
+
+bench: .venv/installed-dev
+	$(BIN)/python -u benchmarks/speed.py $(BENCH)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -13,7 +13,7 @@ from dissensus import labels, parquet, training
 from dissensus.config import MODELS
 from dissensus.losses import LOSSES
 from dissensus.metrics import METRICS
-from dissensus.scored import Scored, log_softmax
+from dissensus.scored import Scored, averaged, log_softmax
 from dissensus.settings import Model
 
 SEEDS = range(3)
@@ -48,7 +48,7 @@ def trial(results, pair, keys, loss):
     for seed in SEEDS:
         done = training.train(taught, held, model=model, seed=seed, blocks=widths)
         predicted.append(log_softmax(done.network.predict(held.inputs)[0]))
-    together = np.log(np.exp(predicted).mean(0))
+    together = averaged(predicted)
     *each, average = (METRICS["kl"](Scored(held.counts, q, None)) for q in [*predicted, together])
     return np.mean(each), average
 

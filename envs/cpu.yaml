@@ -1,10 +1,7 @@
-# From the root of the checkout: conda env create --file envs/cpu.yaml
-name: dissensus
-channels: [conda-forge]
+# Snakemake builds this from a copy, where a relative path would break, so cpu.post-deploy.sh
+# installs the project into it.
+name: dissensus-cpu
+channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.11
   - pip
-  - pip:
-      - --extra-index-url https://download.pytorch.org/whl/cpu
-      - --constraint ../constraints.txt
-      - --editable ..

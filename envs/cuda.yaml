@@ -1,10 +1,7 @@
-# From the root of the checkout: conda env create --file envs/cuda.yaml
-# On Linux, the default build of torch brings its own CUDA libraries.
+# Snakemake builds this from a copy, where a relative path would break, so cuda.post-deploy.sh
+# installs the project into it.
 name: dissensus-cuda
-channels: [conda-forge]
+channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.11
   - pip
-  - pip:
-      - --constraint ../constraints.txt
-      - --editable ..

@@ -30,7 +30,9 @@ MODELS: dict[str, dict[str, Any]] = {
         "standardise": True,
         "neighbours": True,
         "weighting": True,
-        "input_dropout": 0.4,
+        "input_dropout": 0.5,
+        "dropout": 0.1,
+        "patience": 3,  # averaged weights give a smooth curve
         "heads": 2,
         "weight_decay": 1,
         "averaging": 3,

@@ -1,7 +1,7 @@
-"""Choosing the model to hand over, and the folder that holds it."""
+"""The model that is handed over, and the folder that holds it."""
 
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from dissensus.items import hash64
 from dissensus.metrics import measure, or_none
 from dissensus.pages import render
 from dissensus.runs import Predictions, load_predictions
+from dissensus.scored import averaged
 from dissensus.threshold import choose_threshold
 
 RECORD = "model.json"
@@ -33,13 +34,14 @@ class Export:
 
 
 def describe(
-    chosen: Predictions,
+    seeds: list[Predictions],
     dataset: str,
     encoder: dict[str, Any] | None,
     *,
     precision: float | None = None,
     recall: float | None = None,
 ) -> Export:
+    chosen = replace(seeds[0], logits=averaged([r.logits for r in seeds]))
     items, cut = chosen.items, chosen.cut
     validation, test = chosen.calibrated("validation"), chosen.calibrated()
     rated = test.rated
@@ -66,6 +68,7 @@ def describe(
     record = {
         "dataset": dataset,
         "run": chosen.run._asdict(),
+        "seeds": [r.run.seed for r in seeds],
         "scale": list(items.scale.levels),
         "ordered": items.scale.ordered,
         "cut": cut,
@@ -94,10 +97,14 @@ def describe_run(folder: Path) -> Export:
         cut = len(items.scale) - len(positive) if positive else None
     (run,) = load_predictions([folder / "predictions.parquet"], items, cut)
     used = storage.read_json(results / "embeddings" / dataset / f"{encoder}.json")["encoder"]
-    return describe(run, dataset, used)
+    return describe([run], dataset, used)
 
 
-def write(folder: Path, export: Export, weights: Path) -> None:
+def weight_files(record: dict[str, Any]) -> list[str]:
+    return [WEIGHTS, *(f"model.seed{seed}.safetensors" for seed in record["seeds"][1:])]
+
+
+def write(folder: Path, export: Export, weights: list[Path]) -> None:
     """A folder that needs nothing outside itself, other than a hub's encoder."""
     record = dict(export.record)
     with storage.atomic(folder) as temporary:
@@ -109,7 +116,8 @@ def write(folder: Path, export: Export, weights: Path) -> None:
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, copy)
             record["encoder"] = {**record["encoder"], "model": ENCODER_FOLDER}
-        shutil.copyfile(weights, temporary / WEIGHTS)
+        for source, name in zip(weights, weight_files(record), strict=True):
+            shutil.copyfile(source, temporary / name)
         (temporary / EVIDENCE).write_bytes(save(export.evidence, storage.tensor_metadata()))
         storage.write_json(temporary / RECORD, record)
         storage.write_text(temporary / "README.md", render("model_card.md", model=record))

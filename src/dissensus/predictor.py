@@ -24,7 +24,7 @@ from dissensus.models import load_network
 from dissensus.new_items import as_features, as_items
 from dissensus.prediction_columns import LEVEL_PREFIX, POSITIVE, SEEN
 from dissensus.scale import Level, Scale
-from dissensus.scored import log_softmax
+from dissensus.scored import averaged, log_softmax
 from dissensus.threshold import Threshold, choose_threshold
 
 _QUIET_ITEMS = 1000  # up to here, no progress bar
@@ -33,26 +33,27 @@ _QUIET_ITEMS = 1000  # up to here, no progress bar
 class Predictor:
     """A calibrated model. Get one from `dissensus.load`."""
 
-    def __init__(self, stored: export.Export, weights: Path, encoder_base: Path) -> None:
+    def __init__(self, stored: export.Export, folder: Path, encoder_base: Path) -> None:
         self._record, self._evidence = stored.record, stored.evidence
         self._scale = Scale(tuple(self._record["scale"]), self._record["ordered"])
         self._encoder: Any = None
         if used := self._record["encoder"]:
             place = {"model": str(encoder_base / used["model"])} if used["local"] else {}
             self._encoder = open_encoder(self.kind, Pretrained(**used | place))
-        self._network = load_network(weights, self._encoder)
+        names = export.weight_files(self._record)
+        self._networks = [load_network(folder / name, self._encoder) for name in names]
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Predictor:
         folder = _locate(Path(path)).resolve()
         if not (folder / export.RECORD).exists():
-            return cls(export.describe_run(folder), folder / export.WEIGHTS, folder.parents[7])
+            return cls(export.describe_run(folder), folder, folder.parents[7])
         record = storage.read_json(folder / export.RECORD)
         try:
             evidence = load_file(folder / export.EVIDENCE)
         except (OSError, SafetensorError):
             raise storage.damaged(folder / export.EVIDENCE) from None
-        return cls(export.Export(record, evidence), folder / export.WEIGHTS, folder)
+        return cls(export.Export(record, evidence), folder, folder)
 
     @property
     def scale(self) -> list[Level]:
@@ -89,14 +90,14 @@ class Predictor:
         threshold = self._threshold(precision, recall)
         binary, cut = self._record["binary"], self._record["cut"]
         if self.kind == "features":
-            matrix, truncated = as_features(texts, self._network.sizes.blocks[0]), 0
+            matrix, truncated = as_features(texts, self._networks[0].sizes.blocks[0]), 0
             items: list[Fields] = [()] * len(matrix)
-            parts = [self._network.predict(matrix)[0]] if items else []
+            parts = [self._logits(matrix)] if items else []
         else:
             if self.kind == "image":
                 self._encoder.images = open_images(Path(images or "."))
             items = as_items(texts, self.kind, self.fields, getattr(self._encoder, "images", None))
-            parts, truncated = self._logits(items) if items else ([], 0)
+            parts, truncated = self._encoded(items) if items else ([], 0)
         logits = np.concatenate([np.zeros((0, 2 if binary else len(self._scale))), *parts])
         q = np.exp(log_softmax(logits, self._record["temperature"]))
 
@@ -137,15 +138,18 @@ class Predictor:
             )
         return chosen
 
-    def _logits(self, items: list[Fields]) -> tuple[list[np.ndarray], int]:
-        """In parts; and how many texts were cut short."""
-        network = self._network
+    def _logits(self, inputs: np.ndarray) -> np.ndarray:
+        return averaged([network.predict(inputs)[0] for network in self._networks])
+
+    def _encoded(self, items: list[Fields]) -> tuple[list[np.ndarray], int]:
+        """The logits in parts, and how many texts were cut short."""
+        network = self._networks[0]
         if tuned := network.encoder:
-            return [network.predict(tuned.take(items))[0]], tuned.truncated()
+            return [self._logits(tuned.take(items))], tuned.truncated()
         with tempfile.TemporaryDirectory() as cache:
             found = embed(self._encoder, items, Path(cache), quiet=_QUIET_ITEMS)
             blocks = (np.hstack(each[: len(network.sizes.blocks)]) for each in found.blocks())
-            return [network.predict(block)[0] for block in blocks], found.truncated
+            return list(map(self._logits, blocks)), found.truncated
 
 
 def _locate(path: Path) -> Path:

@@ -50,8 +50,7 @@ class Neighbours(nn.Module):
         self.register_buffer("projection", torch.zeros(width, kept))
         self.register_buffer("anchors", torch.zeros(anchors, kept, dtype=torch.float16))
         self.register_buffer("votes", torch.zeros(anchors, outputs + 1))
-        self.width = 2 * (outputs + 1)
-        self.standardise = Standardise(self.width)
+        self.standardise = Standardise(2 * (outputs + 1))
 
     def fit(self, x: Tensor, targets: Tensor, groups: Tensor) -> Tensor:
         """The training items' votes. None hears its own group, as no new item will."""
@@ -92,7 +91,7 @@ class Preparation(nn.Module):
         self.blocks = blocks
         self.scalers: Any = nn.ModuleList(Standardise(width) for width in blocks if standardise)
         self.voters: Any = nn.ModuleList(Neighbours(w, outputs, anchors) for w in blocks if anchors)
-        self.width = sum(blocks) + sum(voter.width for voter in self.voters)
+        self.width = sum(blocks) + len(self.voters) * 2 * (outputs + 1)
 
     def fit(self, x: Tensor, targets: Tensor, groups: Tensor) -> Tensor:
         """Gives the training items, prepared."""

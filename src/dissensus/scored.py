@@ -1,5 +1,6 @@
 """Predictions beside the ratings and gold labels that they are judged by."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,6 +14,11 @@ def log_softmax(logits: np.ndarray, temperature: float = 1) -> np.ndarray:
     scaled = logits.astype(np.float64) / temperature
     scaled -= scaled.max(1, keepdims=True)
     return scaled - np.log(np.exp(scaled).sum(1, keepdims=True))
+
+
+def averaged(logits: Sequence[np.ndarray]) -> np.ndarray:
+    """The logits of several models' mean distribution."""
+    return np.logaddexp.reduce([log_softmax(each) for each in logits]) - np.log(len(logits))
 
 
 @dataclass(frozen=True)

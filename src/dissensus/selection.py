@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dissensus import storage
 from dissensus.metrics import METRICS
 from dissensus.runs import Predictions, System, by_system
 
@@ -28,12 +29,17 @@ def best_calibrated(runs: Sequence[Predictions]) -> tuple[list[Predictions], dic
     return best, {"metric": metric, "validation": scores}
 
 
-def recommend(runs: list[Predictions], *, resplit: bool) -> tuple[Predictions, dict[str, Any]]:
-    """The best seed of the best-calibrated system."""
+def recommend(
+    runs: list[Predictions], *, resplit: bool
+) -> tuple[list[Predictions], dict[str, Any]]:
+    """The seeds to hand over: all of the best-calibrated system's, if they can be averaged."""
     seeds, choice = best_calibrated(runs)
-    if resplit:  # the best seed would only be the one with the easiest items
-        return seeds[0], choice
-    return min(seeds, key=lambda r: METRICS[choice["metric"]](r.calibrated("validation"))), choice
+    if resplit:  # each has trained on the others' test items, and the best had the easiest ones
+        return seeds[:1], choice
+    if storage.read_json(seeds[0].folder / "run.json")["model"]["finetune"]:  # an encoder each
+        score = METRICS[choice["metric"]]
+        return [min(seeds, key=lambda r: score(r.calibrated("validation")))], choice
+    return seeds, choice
 
 
 def most_accurate(runs: Sequence[Predictions]) -> dict[str, Any]:

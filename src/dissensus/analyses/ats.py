@@ -103,6 +103,7 @@ def sentences(tables: Tables) -> list[str]:
         if row.low > 0 or row.high < 0:
             way = "lower" if row.low > 0 else "higher"
             link = f"{way} temperatures to items where raters disagree"
+        else:
             link = "temperatures with no clear link to the raters' agreement"
         own = classes[classes["condition"] == row.condition]
         over = own[own["coldest_quarter"] > 1.25 * own["all_items"]]

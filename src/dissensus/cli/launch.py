@@ -18,7 +18,7 @@ EFFECTIVE = Path(".snakemake", "dissensus.yaml")  # the config as run: flags app
 _CHATTER = re.compile(
     r"\[\w{3} \w{3} [ \d]\d .*\]$|Select jobs|Execute \d+ jobs|Finished jobid|Building DAG"
     r"|Using (workflow|shell)|Provided cores|Rules claiming|Assuming unrestricted|Complete log"
-    r"|Config file .* extended"
+    r"|Config file .* extended|Conda environments: ignored|DAG of jobs will be|Updating checkpoint"
 )
 
 
@@ -36,6 +36,8 @@ def recover(out: Path) -> None:
             )
     print("The last run here was killed; going on from where it stopped.", flush=True)
     shutil.rmtree(locks)  # all that `snakemake --unlock` does
+    for part in list((out / "results").rglob(".*.part")):  # files that were being written
+        storage.remove(part)
 
 
 def snakemake(out: Path, config: str, arguments: list[str], shown: set[str]) -> int:
@@ -48,7 +50,8 @@ def snakemake(out: Path, config: str, arguments: list[str], shown: set[str]) -> 
         *(sys.executable, "-P", "-X", "utf8", "-m", "snakemake"),
         *("--configfile", str(out / EFFECTIVE), "--snakefile", str(locations.SNAKEFILE)),
         *("--directory", str(out), "--workflow-profile", str(locations.PROFILE)),
-        *("--cores", "all", *arguments),
+        *([] if "--profile" in arguments else ["--cores", "all"]),  # a profile sets its own
+        *arguments,
     ]
     environment = {**os.environ, ERROR_FILE: str(fault), "PYTHONUNBUFFERED": "1"}
     with subprocess.Popen(

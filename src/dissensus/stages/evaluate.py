@@ -103,8 +103,10 @@ def export(
 ) -> None:
     from dissensus import export as exports  # it loads the templates
 
-    chosen, choice = selection.recommend(_load(scoring, items, predictions), resplit=resplit)
-    (encoder,) = (storage.read_json(p)["encoder"] for p in encoders if p.stem == chosen.run.encoder)
-    described = exports.describe(chosen, items.stem, encoder, precision=precision, recall=recall)
+    seeds, choice = selection.recommend(_load(scoring, items, predictions), resplit=resplit)
+    (encoder,) = (
+        storage.read_json(p)["encoder"] for p in encoders if p.stem == seeds[0].run.encoder
+    )
+    described = exports.describe(seeds, items.stem, encoder, precision=precision, recall=recall)
     described.record.update(choice=choice, credit=credit, resplit=resplit)
-    exports.write(out, described, chosen.folder / exports.WEIGHTS)
+    exports.write(out, described, [r.folder / exports.WEIGHTS for r in seeds])

@@ -1,0 +1,100 @@
+"""Studies in a scratch folder, synthetic data for them, and a stopwatch for whole commands."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from dissensus import locations
+from dissensus.scored import log_softmax
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: float  # of the largest process
+
+
+def timed(*command):
+    with tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=log, stderr=log, cwd=locations.ROOT)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - start, status
+        if status:
+            log.seek(0)
+            sys.exit(log.read()[-3000:])
+    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def plain(*arguments):
+    return timed(sys.executable, Path(__file__).with_name("plain.py"), *map(str, arguments))
+
+
+class Study:
+    def __init__(self, folder, **config):
+        self.folder, self.results = folder, folder / "results"
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "study.yaml").write_text(yaml.safe_dump(config))
+
+    def make(self, *targets, options=()):
+        """Targets are paths under results/, or rules."""
+        names = [f"results/{target}" if "." in target else target for target in targets]
+        place = ["-d", self.folder, "--configfile", self.folder / "study.yaml"]
+        return timed(sys.executable, "-m", "snakemake", *names, "-c", "all", *place, *options)
+
+
+def rated(hidden, rng, raters=5):
+    """Lists of ratings from 0 to 4, from a value near 0 for each item and its raters' noise."""
+    noisy = 2 + hidden[:, None] + rng.normal(0, 0.8, (len(hidden), raters))
+    return [str(row) for row in np.clip(noisy.round(), 0, 4).astype(int).tolist()]
+
+
+def synthetic_features(folder, name, items, width):
+    """Unit vectors, as from a sentence encoder, with a smooth signal that explains about half."""
+    rng = np.random.default_rng(0)
+    latent = rng.normal(size=(items, 32))
+    x = latent @ rng.normal(size=(32, width)) + 4 * rng.normal(size=(items, width))
+    signal = np.tanh(latent @ rng.normal(size=(32, 8)) / 4).sum(1)
+    hidden = 0.8 * signal / signal.std() + rng.normal(0, 0.6, items)
+    folder.mkdir(parents=True, exist_ok=True)
+    np.save(folder / f"{name}.npy", (x / np.linalg.norm(x, axis=1, keepdims=True)).astype("f4"))
+    table = pd.DataFrame({"id": range(items), "ratings": rated(hidden, rng)})
+    return _entry(folder, name, table) | {"item": "id", "features": str(folder / f"{name}.npy")}
+
+
+def synthetic_texts(folder, name, items):
+    """Short distinct texts, in which the first word sets the rating."""
+    rng = np.random.default_rng(0)
+    moods = ["awful", "poor", "plain", "good", "superb"]
+    things = (
+        "air bag bed bird boat book box bus car cat city coat cup day desk dog door egg farm film "
+        "fish game hat hill home horse key king lake map milk moon park pen rain road room sea "
+        "ship shoe shop song star sun tea town tree wall wind wine"
+    ).split()
+    things = things + [f"{a}s" for a in things] + [f"big {a}" for a in things]
+    mood, first, second = np.unravel_index(rng.permutation(5 * 150**2)[:items], (5, 150, 150))
+    texts = [
+        f"{moods[m]} {things[a]} {things[b]}" for m, a, b in zip(mood, first, second, strict=True)
+    ]
+    folder.mkdir(parents=True, exist_ok=True)
+    table = pd.DataFrame({"text": texts, "ratings": rated(0.6 * (mood - 2), rng)})
+    return _entry(folder, name, table)
+
+
+def _entry(folder, name, table):
+    table.to_csv(path := folder / f"{name}.csv", index=False)
+    return {"name": name, "path": str(path), "rating": "ratings", "scale": list(range(5))}
+
+
+def jittered(logits, binary, rng):
+    """Logits like those of another run, for timing what follows training."""
+    log_q = log_softmax(logits + rng.normal(0, 0.2, logits.shape))
+    sides = np.stack([np.logaddexp.reduce(half, 1) for half in (log_q[:, :2], log_q[:, 2:])], 1)
+    return (sides if binary else log_q).astype("f4")

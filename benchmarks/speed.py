@@ -1,0 +1,162 @@
+"""`make bench`: dissensus against benchmarks/plain.py, with quality beside time.
+
+Our side counts Snakemake and every process's start-up. Run it on an idle machine.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import Study, jittered, plain, synthetic_features, synthetic_texts
+from plain import CONDITIONS
+
+from dissensus import config, locations, parquet
+from dissensus.devices import best_device, fast_bfloat16
+from dissensus.labels import LABELS
+
+SEEDS = 5
+PAPER_ITEMS = {"offensive": 35_811, "hate_speech": 5_990, "toxic": 106_035, "aggression": 22_981}
+PAPER_WIDTHS = {"sbert": 384, "roberta": 768}
+
+
+def say(work, ours, theirs, quality):
+    ratio = f"{theirs.seconds / ours.seconds:.2f}×"
+    print(f"| {work} | {theirs.seconds:.0f} s | {ours.seconds:.0f} s | {ratio} | {quality} |")
+
+
+def run_folders(dataset, encoder, seeds=SEEDS, conditions=CONDITIONS):
+    return [f"runs/{dataset}/{encoder}/mlp/{c}/seed{s}" for c in conditions for s in range(seeds)]
+
+
+def embedding(folder, mirror):
+    """Then both sides train on their own features, for the quality of the whole path."""
+    keys = {"encoders": ["roberta"], "conditions": CONDITIONS, "mirror": mirror}
+    study = Study(folder, datasets=["sbic_dev"], **keys)
+    study.make("items/sbic_dev.parquet", "encoders/sbic_dev/roberta.json")
+    items, reference = study.results / "items/sbic_dev.parquet", folder / "plain.npy"
+    theirs = plain("embed", items, config.ENCODERS["roberta"], reference)
+    ours = study.make("embeddings/sbic_dev/roberta.npy")
+    a, b = np.load(study.results / "embeddings/sbic_dev/roberta.npy"), np.load(reference)
+    cosine = ((a * b).sum(1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)).min()
+    precision = "bfloat16" if fast_bfloat16(best_device()) else "float32"
+    say(f"Embed `sbic_dev`, `roberta`, {precision}", ours, theirs, f"least cosine {cosine:.6f}")
+    _training(study, "sbic_dev", "roberta", 1, reference)
+
+
+def _training(study, dataset, encoder, cut, reference=None):
+    items, features = f"items/{dataset}.parquet", f"embeddings/{dataset}/{encoder}.npy"
+    study.make(items, features)
+    given = reference or study.results / features
+    theirs = plain("train", study.results / items, given, cut, SEEDS, study.folder / "plain.csv")
+    ours = study.make(*(f"{run}/run.json" for run in run_folders(dataset, encoder)))
+    study.make("tables/runs.csv")
+    found, wanted = (
+        pd.read_csv(path).groupby(["metric", "label", "loss"])["value"].mean()
+        for path in (study.results / "tables/runs.csv", study.folder / "plain.csv")
+    )
+    change = (found / wanted - 1).dropna()
+    quality = "; ".join(
+        f"`{metric}` {each.mean():+.1%} (worst {each.max():+.1%}, {'/'.join(each.idxmax()[1:])})"
+        for metric, each in change.groupby("metric")
+    )
+    say(f"Train {len(CONDITIONS) * SEEDS} runs, `{dataset}`", ours, theirs, quality)
+
+
+def vader(folder, mirror):
+    _training(Study(folder, conditions=CONDITIONS), "vader", "sbert", 5)
+
+
+def large(folder, mirror):
+    dataset = synthetic_features(folder, "synthetic_35000", 35_000, 384)
+    _training(
+        Study(folder, datasets=[dataset], conditions=CONDITIONS), dataset["name"], "features", 2
+    )
+
+
+def paper(folder, mirror):
+    """Synthetic data of the paper's sizes. One run in 70 is trained, and stands for the rest."""
+    datasets = [
+        synthetic_features(folder, f"{name}_{encoder}", items, width)
+        for name, items in PAPER_ITEMS.items()
+        for encoder, width in PAPER_WIDTHS.items()
+    ]
+    names, rng = [dataset["name"] for dataset in datasets], np.random.default_rng(0)
+    study = Study(folder, datasets=datasets, conditions=CONDITIONS, seeds=10)
+    study.make(
+        *(f"items/{n}.parquet" for n in names), *(f"embeddings/{n}/features.npy" for n in names)
+    )
+    samples = [run_folders(name, "features", 1, ["likert_soft/cum_ce"])[0] for name in names]
+    sampled = study.make(*(f"{run}/run.json" for run in samples))
+    for name, sample in zip(names, samples, strict=True):
+        ids, sides, logits, _ = parquet.read_predictions(
+            study.results / sample / "predictions.parquet"
+        )
+        for run in set(run_folders(name, "features", 10)) - {sample}:
+            guess = jittered(logits, LABELS[run.split("/")[-3]].binary, rng)
+            parquet.write_predictions(
+                study.results / run / "predictions.parquet", ids, sides, guess
+            )
+            for other in ("run.json", "model.safetensors"):
+                (study.results / run / other).write_bytes(
+                    (study.results / sample / other).read_bytes()
+                )
+    tables = [f"tables/{name}.csv" for name in ("metrics", "temperature", "significance")]
+    figures = [
+        f"figures/{name}/features/{figure}.{kind}"
+        for name in names
+        for figure in ("temperature", "reliability", "comparison", "disagreement")
+        for kind in ("pdf", "png", "svg")
+    ]
+    core, rest = study.make(*tables, *figures), study.make("all")
+    training = 70 * sampled.seconds
+    for work, cost in (("Tables, significance and figures", core), ("Analyses and report", rest)):
+        share = f"{cost.seconds / training:.1%} of training, estimated at {training:,.0f} s"
+        print(f"| {work}, paper's size | | {cost.seconds:.0f} s | | {share} |")
+    print(f"| Rerun of it, nothing stale | | {study.make('all').seconds:.1f} s | | |")
+    whole = Study(folder / "dry", **config.read_yaml(locations.STUDIES / "zhang_coltekin.yaml"))
+    print(f"| Dry run of 560 runs | | {whole.make('all', options=['-n']).seconds:.1f} s | | |")
+
+
+def growth(folder, mirror):
+    print("\n| Items | Stage | Seconds | Peak MB |\n|--:|---|--:|--:|")
+    for items in (10_000, 100_000):
+        dataset = synthetic_texts(folder / str(items), "texts", items)
+        study = Study(
+            folder / str(items), datasets=[dataset], conditions=["likert_soft/cum_ce"], seeds=1
+        )
+        study.make("encoders/texts/sbert.json")
+        for stage, target in {
+            "read and split": "items/texts.parquet",
+            "embed": "embeddings/texts/sbert.npy",
+            "train": "runs/texts/sbert/mlp/likert_soft/cum_ce/seed0/run.json",
+            "evaluate": "tables/significance.csv",
+        }.items():
+            cost = study.make(target)
+            print(f"| {items:,} | {stage} | {cost.seconds:.1f} | {cost.peak_mb:,.0f} |")
+
+
+PARTS = {part.__name__: part for part in (embedding, vader, large, paper, growth)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)} (default: all)")
+    parser.add_argument(
+        "--mirror", type=lambda path: str(Path(path).resolve()), help="for sbic_dev"
+    )
+    parser.add_argument("--keep", type=Path, help="a new folder to work in, and leave behind")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(PARTS):
+        parser.error(f"unknown part {unknown.pop()}")
+    beside = locations.ROOT.parent / "shared" / "data"
+    mirror = args.mirror or (str(beside) if beside.is_dir() else None)
+    print("| Work | Baseline | dissensus | Speed-up | Quality |\n|---|--:|--:|--:|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in args.parts or PARTS:
+            PARTS[name]((args.keep or Path(scratch)).resolve() / name, mirror)
+
+
+if __name__ == "__main__":
+    main()
