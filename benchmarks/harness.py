@@ -15,6 +15,10 @@ import yaml
 from dissensus import locations
 from dissensus.scored import log_softmax
 
+_NOUNS = """air bag bed bird boat book box bus car cat city coat cup day desk dog door egg farm film
+fish game hat hill home horse key king lake map milk moon park pen rain road room sea ship shoe shop
+song star sun tea town tree wall wind wine"""
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -73,11 +77,7 @@ def synthetic_texts(folder, name, items):
     """Short distinct texts, in which the first word sets the rating."""
     rng = np.random.default_rng(0)
     moods = ["awful", "poor", "plain", "good", "superb"]
-    things = (
-        "air bag bed bird boat book box bus car cat city coat cup day desk dog door egg farm film "
-        "fish game hat hill home horse key king lake map milk moon park pen rain road room sea "
-        "ship shoe shop song star sun tea town tree wall wind wine"
-    ).split()
+    things = _NOUNS.split()
     things = things + [f"{a}s" for a in things] + [f"big {a}" for a in things]
     mood, first, second = np.unravel_index(rng.permutation(5 * 150**2)[:items], (5, 150, 150))
     texts = [

@@ -29,6 +29,11 @@ def encoder(tmp_path_factory):
     return synthetic.tiny_encoder(tmp_path_factory.mktemp("encoders") / "tiny")
 
 
+@pytest.fixture(scope="session")
+def vision(tmp_path_factory):
+    return synthetic.tiny_vision(tmp_path_factory.mktemp("encoders") / "vision")
+
+
 @pytest.fixture
 def write(tmp_path):
     """Save text, bytes or JSON under a name, and give the path."""

@@ -68,6 +68,27 @@ def tiny_encoder(folder):
     BertTokenizer(vocab=vocabulary, model_max_length=16).save_pretrained(folder)
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 16}
-    config = BertConfig(vocab_size=len(words), num_hidden_layers=1, num_attention_heads=2, **sizes)
+    config = BertConfig(vocab_size=len(words), num_hidden_layers=2, num_attention_heads=2, **sizes)
     BertModel(config).save_pretrained(folder)
     return folder
+
+
+def tiny_vision(folder):
+    import torch
+    from transformers import ConvNextImageProcessorPil, ResNetConfig, ResNetModel
+
+    ConvNextImageProcessorPil(size={"shortest_edge": 16}).save_pretrained(folder)
+    torch.manual_seed(0)
+    ResNetModel(
+        ResNetConfig(embedding_size=8, hidden_sizes=[8, 16], depths=[1, 1])
+    ).save_pretrained(folder)
+    return folder
+
+
+def image(path, shade, seed=0):
+    from PIL import Image
+
+    pixels = np.random.default_rng(seed).normal(shade, 10, (20, 24, 3)).clip(0, 255)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels.astype(np.uint8)).save(path)
+    return path

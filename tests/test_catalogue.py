@@ -3,16 +3,18 @@
 import hashlib
 import io
 import json
+import shutil
 import socket
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
 
-from dissensus import config, download, locations
+from dissensus import config, download, locations, readers
 from dissensus.cli import sources
 from dissensus.errors import InputError
 from dissensus.settings import Source
@@ -92,6 +94,22 @@ def paraphrase(side, first, second):
     )
 
 
+def yes_no(stem):
+    entry = {"annotations": "0,1,1", "annotators": "Ann1,Ann2,Ann3"}
+    sides = ("train", "dev", "test")
+    files = {f"{stem}_{side}.json": lewidi({"text": side, **entry}, side) for side in sides}
+    return files, {side: [1, 2] for side in sides}
+
+
+def npy(values):
+    np.save(file := io.BytesIO(), np.array(values))
+    return file.getvalue()
+
+
+def one(level, times, levels):
+    return [times * (k == level) for k in range(levels)]
+
+
 def toxic(comment, scores):
     ratings = [{"toxic_score": score, "is_profane": False} for score in scores]
     record = {"comment": comment, "comment_id": len(comment), "source": "x", "ratings": ratings}
@@ -112,6 +130,51 @@ HATE = {
 }
 POST = '{}, "so"\nthere'.format
 CASES = {
+    "armis": yes_no("ArMIS"),
+    "hs_brexit": yes_no("HS-Brexit"),
+    "md_agreement": yes_no("MD-Agreement"),
+    "gimpel_pos": (
+        {
+            "gimpel_crowdsourced-tf.tsv": (
+                b'000000\t@USER\tNOUN,NOUN,NOUN\tNOUN\r\n\r\n000001\t"\t,.,.\t.\r\n\r\n\r\n\r\n'
+                b"000002\tgo\tVERB,,\tVERB\r\n\r\n"
+            ),
+            "lowlands.test.tsv": b"in\tADP\nit\tPRON\n\nno\tDET\n",
+        },
+        {
+            '[@USER] "': one(0, 3, 12),
+            '@USER ["]': one(10, 2, 12),
+            "[go]": one(1, 1, 12),
+            **{text: [0] * 12 for text in ("[in] it", "in [it]", "[no]")},
+        },
+    ),
+    "labelme": (
+        {
+            "answers.txt": b"-1 3 3\n7 -1 -1\n",
+            "labels_train.txt": b"3\n6\n",
+            "labels_valid.txt": b"1\n",
+            "LabelMe_VGG_avg_train.npy": npy([[1.0, 2], [3, 4]]),
+            "LabelMe_VGG_avg_valid.npy": npy([[5.0, 6]]),
+        },
+        {"0": one(3, 2, 8), "1": one(7, 1, 8), "2": [0] * 8},
+    ),
+    "cifar10h": (
+        {
+            "cifar10h-counts.npy": npy([one(3, 50, 10), one(9, 48, 10)]),
+            "cifar10_test_set_original_labels.npy": npy([3, 8]),
+            "test_batch.bin": bytes(2 * 3073),
+        },
+        {"0": one(3, 50, 10), "1": one(9, 48, 10)},
+    ),
+    "pdis": (
+        {
+            "pdis.csv": (
+                b"document,markable,context,start,end,player,status,gold,split\n"
+                b"d,m1,A cat sat.,0,5,p1,DN,DN,train\nd,m1,A cat sat.,0,5,p2,DO,DN,train\n"
+            )
+        },
+        {"[A cat] sat.": [1, 1]},
+    ),
     "vader": (
         {
             "vader_lexicon.txt": (
@@ -174,6 +237,7 @@ CASES = {
         {f"{side}?\nWhy?": [1] + [0] * 9 + [1] for side in ("train", "dev", "test")},
     ),
 }
+GOLD = {"gimpel_pos": [0, 10, 1, 6, 4, 5], "labelme": [3, 6, 1], "cifar10h": [3, 8], "pdis": [0]}
 
 
 @pytest.mark.parametrize("name", locations.names(locations.CATALOGUE))
@@ -189,9 +253,38 @@ def test_each_entry_reads_its_publishers_format(name, server):
             "package": None,
         }
     items = sources.read(config.parse_dataset({"name": name, "sources": moved})).items
-    assert {items.text(row): items.counts[row].tolist() for row in range(len(items))} == expected
-    assert items.own_split == (name in ("convabuse", "paraphrase"))
+    names = [items.text(row) or items.fields[row][0] for row in range(len(items))]
+    assert dict(zip(names, items.counts.tolist(), strict=True)) == expected
+    shared_task = name in ("convabuse", "paraphrase", "armis", "hs_brexit", "md_agreement")
+    assert items.own_split == (shared_task or name in GOLD.keys() - {"cifar10h"})
+    gold = None if items.gold is None else dict(zip(names, items.gold.tolist(), strict=True))
+    assert (gold and [gold[text] for text in expected]) == GOLD.get(name)
     assert server.requests == len({source["url"] for source in moved.values()})
+
+
+@pytest.mark.parametrize(
+    ("name", "ratings", "agreement"),
+    [
+        ("gimpel_pos", 236_380, 0.725),
+        ("labelme", 2547, 0.721),
+        ("cifar10h", 511_000, 0.92),
+        ("armis", 2829, 0.77),
+    ],
+)
+def test_the_real_files_have_the_papers_observed_agreement(
+    name, ratings, agreement, shared, inspect
+):
+    images = ["--images", shared / "data/cifar10h/cifar10_test_jpeg.zip"] * (name == "cifar10h")
+    found = inspect(name, "--mirror", shared / "data", *images)
+    assert found["ratings"] == ratings
+    assert found["observed_agreement"] == pytest.approx(agreement, abs=0.005)
+
+
+def test_the_tags_that_gimpel_filled_in_by_rule_have_no_annotator(write):
+    files = [write(content, name) for name, content in CASES["gimpel_pos"][0].items()]
+    dataset = config.parse_dataset("gimpel_pos")
+    found = readers.read(files, dataset.reading, sides=dataset.file_sides, kind="span")
+    assert (found.annotator.codes < 0).tolist() == [True] * 3 + [False] * 3
 
 
 def test_every_download_has_a_checksum():
@@ -253,7 +346,11 @@ def test_a_mirrors_file_or_archive_is_used_and_checked(write, fetch, tmp_path):
             download.mirrored(str(tmp_path / "mirror"), "mine", "f.csv", Source(**source)) == path
         )
         assert fetch(path, **source) == BODY
-        (tmp_path / "raw" / "f.csv").unlink()
+        download.check_intact(fetched := tmp_path / "raw" / "f.csv")
+        fetched.write_bytes(BODY[:-1])
+        with pytest.raises(InputError, match="damaged"):
+            download.check_intact(fetched)
+        shutil.rmtree(fetched.parent)
     assert "cut off" in fetch(write(BODY[:-1], "mirror/mine/f.csv"), **source)
 
 

@@ -36,6 +36,23 @@ def parse(text):
         (f"datasets: [{{{MINE}, nominal: true}}]", ["conditions", "normalised/ce"]),
         (f"datasets: [{{{MINE}, nominal: true, conditions: [normalised/cum_ce]}}]", ["ordered"]),
         ("datasets: [{name: mine, path: {train: a.csv, dev: b.csv}}]", ["path", "validation"]),
+        ("conditions: [likert_hard/dirichlet]", ["conditions", "does not fit"]),
+        ("conditions: [mean/ce]", ["conditions", '"mse"']),
+        ("models: [{name: m, like: tunde}]", ["like", '"tuned"']),
+        ("models: [mlp, {name: mlp_ats, after: mpl}]", ["mlp_ats: after", '"mlp"']),
+        ("models: [mlp, {name: mlp_ats, after: mlp}]", ["accuracy", "binary_hard/bce"]),
+        ("models: [{name: tuned, finetune: true}]", ["tuned", "frozen encoder"]),
+        ("models: [{name: regression, ats: true}]", ["regression", "ats"]),
+        ("encoders: [features]", ["encoders", "does not suit vader"]),
+        ("{budget: true, conditions: [binary_hard/bce]}", ["budget", "likert_soft"]),
+        (f"datasets: [{{{MINE}, span: [start], text: t}}]", ["span", "two columns"]),
+        (f"datasets: [{{{MINE}, images: i, features: f.npy}}]", ["features and images"]),
+        (f"datasets: [{{{MINE}, row: n}}]", ["row", "features or images"]),
+        (f"datasets: [{{{MINE}, soft_label: majority}}]", ["soft_label", "no distribution"]),
+        (
+            f"datasets: [{{{MINE}, images: i, models: [{{name: m, finetune: true}}]}}]",
+            ["whole texts"],
+        ),
         ("encoders: [sbrt]", ["encoders", '"sbert"']),
         ("encoders: [{name: e5}]", ["encoders: e5: model", "needed"]),
         ("models: [mpl]", ["models", '"mlp"']),
@@ -54,14 +71,29 @@ def test_a_bad_config_names_the_file_the_key_and_the_remedy(text, words):
 def test_the_default_is_the_quick_start():
     study = parse("{}")
     (vader,) = study.datasets
-    assert (vader.name, len(study.runs_of(vader))) == ("vader", 25)
+    assert (vader.name, len(study.runs_of(vader, "sbert"))) == ("vader", 25)
     assert not any(source.url for source in vader.sources.values())
 
 
 def test_the_papers_study_has_560_runs_with_a_split_each():
     study = config.parse_study(config.read_yaml(locations.STUDIES / "zhang_coltekin.yaml"))
-    assert [len(study.runs_of(dataset)) for dataset in study.datasets] == [2 * 7 * 10] * 4
+    runs = [study.runs_of(d, e.name) for d in study.datasets for e in study.encoders_of(d)]
+    assert list(map(len, runs)) == [7 * 10] * 8
     assert study.resplit and study.datasets[0].repeats == "keep"
+
+
+def test_the_second_papers_study_has_four_losses_and_then_the_winner_with_ats():
+    study = config.parse_study(config.read_yaml(locations.STUDIES / "uma_almanea_poesio.yaml"))
+    assert [len(study.runs_of(d, "e")) for d in study.datasets] == [120, 120, 40, 40]
+    both = study.runs_of(study.datasets[0], "e", lambda model: "softmax/sse")
+    assert both[120:] == [("e", "mlp_ats", "softmax", "sse", seed) for seed in range(30)]
+
+
+def test_images_and_features_get_encoders_that_can_read_them():
+    text = "datasets: [vader, labelme, cifar10h]"
+    for more, wanted in (("", "dinov2"), ("\nencoders: [sbert, resnet50]", "resnet50")):
+        study = parse(text + more)
+        assert [study.encoders_of(d)[0].name for d in study.datasets] == ["sbert", "features", wanted]
 
 
 def test_an_entry_overrides_the_catalogue_and_the_studys_lists():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dissensus import parquet, readers, split, storage
 from dissensus.errors import InputError
-from dissensus.items import fingerprint
+from dissensus.items import SIDES, fingerprint
 from dissensus.settings import Reading
 
 
@@ -43,8 +43,33 @@ def test_an_own_split_is_kept_and_a_missing_side_comes_out_of_train():
 def test_resplit_uses_the_runs_seed():
     items = many(100)
     items.split = split.assign(items, 7, "d")
-    assert split.of_run(items, 3, False, "d") == items.split
-    assert split.of_run(items, 3, True, "d") == split.assign(items, 3, "d") != items.split
+    assert split.of_run(items, 3, "d", None).tolist() == items.split
+    redrawn = split.of_run(items, 3, "d", split.SHARES).tolist()
+    assert redrawn == split.assign(items, 3, "d") != items.split
+
+
+def with_gold_alone(rated, alone, **more):
+    items = synthetic.items([[1, 1]] * rated + [[0, 0]] * alone, **more)
+    items.gold = np.zeros(rated + alone, int)
+    return items
+
+
+def test_items_with_gold_alone_are_held_out():
+    assert set(split.assign(with_gold_alone(100, 100), 0, "d")[100:]) == {"validation", "test"}
+
+
+def test_rated_items_are_drawn_for_testing_where_the_given_test_items_have_gold_alone():
+    given_sides = ["train"] * 200 + ["validation", "test"] * 10
+    items = with_gold_alone(200, 20, split=given_sides)
+    items.drawn, items.split = split.lacking(items), split.assign(items, 0, "d")
+    assert set(items.split[:200]) == {"train", "test"} and items.split[200:] == given_sides[200:]
+    again = split.of_run(items, 1, "d", split.SHARES).tolist()
+    assert again == split.assign(with_gold_alone(200, 20, split=given_sides), 1, "d") != items.split
+
+
+def test_the_shares_can_be_set():
+    sizes = Counter(split.assign(many(5000), 0, "d", (6, 1, 3)))
+    assert [sizes[side] / 5000 for side in SIDES] == pytest.approx([0.6, 0.1, 0.3], abs=0.02)
 
 
 def test_the_hash_that_stored_models_and_splits_rely_on_is_fixed():

@@ -5,7 +5,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 
 from dissensus.labels import LABELS
 from dissensus.losses import LOSSES
@@ -21,10 +21,25 @@ COUNTS = np.array([[1, 0, 1, 0], [0, 1, 1, 0], [3, 0, 0, 1], [0, 0, 1, 1]])
         ("likert_hard", np.eye(4)[[1, 2, 1, 3]]),  # means 1, 1.5, 0.75 and 2.5: halves go up
         ("binary_soft", [[0.5, 0.5], [0.5, 0.5], [0.75, 0.25], [0, 1]]),
         ("binary_hard", [[0, 1], [0, 1], [1, 0], [0, 1]]),  # a tie is positive
+        ("mean", [[1], [1.5], [0.75], [2.5]]),
     ],
 )
 def test_labels_worked_by_hand(label, expected):
     np.testing.assert_array_equal(LABELS[label].target(COUNTS, 2, 0), expected)
+
+
+def test_softmax_of_the_counts_agrees_with_scipy_however_many_there_are():
+    counts = np.array([[2, 1, 0], [1000, 999, 0]])
+    np.testing.assert_allclose(
+        LABELS["softmax"].target(counts, None, 0), special.softmax(counts, 1)
+    )
+
+
+def test_dirichlet_is_scipys_likelihood_per_rating_less_the_multinomial_coefficient():
+    alpha, counts = np.array([0.5, 2, 4]), np.array([1, 0, 3])
+    theirs = stats.dirichlet_multinomial.logpmf(counts, alpha, 4) - log(4)
+    ours = LOSSES["dirichlet"].per_item(torch.tensor(np.log(alpha)), torch.tensor(counts).float())
+    assert ours.item() == pytest.approx(-theirs / 4)
 
 
 def test_majority_breaks_ties_by_a_seeded_draw_among_the_tied():
@@ -52,6 +67,9 @@ def test_positive_from_follows_the_scales_order_not_the_numbers():
         ("cum_ce", -(0.5 * log(0.2) + 0.5 * log(0.8)) - log(0.5)),
         ("cum_kl", 0.5 * log(0.5 / 0.2) + 0.5 * log(0.5 / 0.8) + log(1 / 0.5)),
         ("ce", -(0.5 * log(0.2) + 0.5 * log(0.3))),
+        ("kl", 0.5 * log(0.5 / 0.2) + 0.5 * log(0.5 / 0.3)),
+        ("reverse_kl", 0.2 * log(0.2 / 0.5) + 0.3 * log(0.3 / 0.5) + 0.5 * log(0.5 / 1e-6)),
+        ("sse", 0.3**2 + 0.2**2 + 0.5**2),
     ],
 )
 def test_losses_worked_by_hand(loss, expected):

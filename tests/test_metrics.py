@@ -1,4 +1,5 @@
 import math
+from itertools import combinations
 
 import krippendorff
 import numpy as np
@@ -6,12 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.spatial import distance
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from dissensus import agreement
 from dissensus.calibration import fit_temperature, reliability
 from dissensus.errors import InputError
+from dissensus.floors import floors
+from dissensus.layouts import RATER_METRICS
 from dissensus.metrics import METRICS, measure
 from dissensus.scored import Scored, log_softmax
 from dissensus.threshold import choose_threshold
@@ -38,6 +42,9 @@ def test_metrics_agree_with_scipy_and_scikit_learn(seed, levels):
     p, q = counts / counts.sum(1, keepdims=True), np.exp(log_q)
     score, share = q[:, cut:].sum(1), p[:, cut:].sum(1)
     truth = 2 * counts[:, cut:].sum(1) >= counts.sum(1)
+    twice = counts.sum(1) > 1
+    given = [steps.repeat(row) for row in counts[twice]]
+    differing = [np.mean([a != b for a, b in combinations(each, 2)]) for each in given]
     expected = {
         "kl": stats.entropy(p, q, axis=1).mean(),
         "emd": np.mean(
@@ -54,10 +61,14 @@ def test_metrics_agree_with_scipy_and_scikit_learn(seed, levels):
         "mean_mse": sk.mean_squared_error(p @ steps, q @ steps),
         "mean_pearson": stats.pearsonr(p @ steps, q @ steps).statistic,
         "cross_entropy": (stats.entropy(p, axis=1) + stats.entropy(p, q, axis=1)).mean(),
+        "dist_ce": np.mean([distance.cityblock(a, b) / 2 for a, b in zip(p, q, strict=True)]),
+        "ent_ce": sk.mean_absolute_error(stats.entropy(p, axis=1), stats.entropy(q, axis=1)),
+        "js_distance": distance.jensenshannon(p, q, axis=1).mean(),
+        "disagreement_pearson": stats.pearsonr(1 - (q[twice] ** 2).sum(1), differing).statistic,
     }
     found = measure(Scored(counts, log_q, cut))
     assert {name: found[name] for name in expected} == pytest.approx(expected, nan_ok=True)
-    assert set(found) - set(expected) == {"ece", "ece_binary", "accuracy"}
+    assert set(found) - set(expected) == {"ece", "ece_binary", "accuracy", "rank_cs"}
 
 
 def sklearn_ece(correct, confidence):
@@ -99,7 +110,7 @@ def test_a_metric_that_does_not_apply_is_absent():
     assert not {"kl", "emd", "brier", "mean_mse", "ece"} & set(binary)
     assert binary["brier_binary"] == pytest.approx(((2 / 3 - 0.5) ** 2 + 0.1**2) / 2)
     nominal = measure(scored([[1, 1]], [[0.5, 0.5]], cut=None, ordered=False))
-    assert set(nominal) == {"kl", "brier", "ece", "accuracy", "cross_entropy"}
+    assert set(nominal) == {"kl", "brier", "ece", "accuracy", "cross_entropy", *RATER_METRICS}
 
 
 def test_an_undefined_metric_is_nan_and_has_a_reason():
@@ -107,7 +118,7 @@ def test_an_undefined_metric_is_nan_and_has_a_reason():
     undefined = {name for name, value in found.items() if math.isnan(value)}
     assert undefined == {
         *("kl", "cross_entropy", "precision", "recall", "f1"),
-        *("auc", "average_precision", "mean_pearson"),
+        *("auc", "average_precision", "mean_pearson", "disagreement_pearson"),
     }
     assert all(METRICS[name].undefined for name in undefined)
 
@@ -150,7 +161,51 @@ def test_agreement_worked_by_hand():
     counts = np.array([[2, 0, 1], [0, 2, 0]])
     assert agreement.observed_agreement(counts) == pytest.approx((1 / 3 + 1) / 2)
     assert agreement.dispute(counts, ordered=True) == pytest.approx([4 / 3, 0])
-    assert agreement.brier_floor(counts) == pytest.approx((4 / 9 / 2 + 0) / 2)
+
+
+def test_rank_cs_wants_the_whole_order_and_lets_the_raters_ties_fall_either_way():
+    counts = [[3, 2, 1], [3, 2, 1], [4, 0, 0], [3, 2, 1]]
+    q = [[0.5, 0.3, 0.2], [0.5, 0.2, 0.3], [0.5, 0.2, 0.3], [0.4, 0.3, 0.3]]
+    assert [METRICS["rank_cs"](scored([c], [p])) for c, p in zip(counts, q, strict=True)] == [
+        1,
+        0,
+        1,
+        0,
+    ]
+
+
+def test_items_with_gold_alone_count_for_accuracy_and_nothing_else():
+    counts, log_q = sample(0)
+    gold = np.where(np.arange(60) < 40, np.arange(60) % 5, -1)
+    counts[:20] = 0
+    found = measure(Scored(counts, log_q, 2, gold=gold))
+    rated = measure(Scored(counts[20:], log_q[20:], 2))
+    by_gold = sk.accuracy_score(gold[:40], log_q[:40].argmax(1))
+    by_majority = METRICS["accuracy"](Scored(counts[40:], log_q[40:], 2))
+    assert found == pytest.approx(rated | {"accuracy": (40 * by_gold + 20 * by_majority) / 60})
+
+
+def test_cross_entropy_takes_the_datasets_own_soft_label():
+    found = scored([[2, 0]], [[0.8, 0.2]], target=np.array([[0.75, 0.25]]))
+    assert METRICS["cross_entropy"](found) == pytest.approx(
+        -0.75 * math.log(0.8) - 0.25 * math.log(0.2)
+    )
+    assert METRICS["kl"](found) == pytest.approx(-math.log(0.8))
+
+
+def test_floors_worked_by_hand():
+    found = floors(scored([[2, 0, 1], [0, 2, 0]], [[0.2, 0.3, 0.5]] * 2))
+    assert found == pytest.approx({"brier": 1 / 9, "brier_binary": 1 / 18, "mean_mse": 2 / 9})
+    assert math.isnan(floors(scored([[1, 0]], [[0.5, 0.5]]))["brier"])
+
+
+@pytest.mark.parametrize("raters", [[2], [3], [10], [1, 2, 5]])
+def test_the_floor_is_within_5_percent_of_the_true_models_error(raters):
+    rng = np.random.default_rng(0)
+    true = rng.dirichlet([0.6] * 5, 20_000)
+    perfect = Scored(rng.multinomial(rng.choice(raters, len(true)), true), np.log(true), 2)
+    for name, floor in floors(perfect).items():
+        assert floor == pytest.approx(METRICS[name](perfect), rel=0.05)
 
 
 @given(st.integers(0, 999))

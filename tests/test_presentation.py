@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dissensus import escape, evaluation, layouts
-from dissensus.findings import findings, undefined
+from dissensus.findings import findings, model_findings, undefined
 from dissensus.published import beside_published
-from dissensus.tables import Grid, read_csv, write_csv
+from dissensus.tables import Grid, read_parts, write_csv, write_part
 
 SOFT, HARD, SHARE = "likert_soft/cum_ce", "binary_hard/bce", "binary_soft/bce"
 
@@ -111,8 +111,33 @@ def test_published_figures_stand_beside_ours_for_the_datasets_that_were_run():
 
 @pytest.mark.parametrize("name", ["007", "NA"])
 def test_a_datasets_name_survives_its_tables(name, tmp_path):
-    write_csv(tmp_path / "t.csv", metrics([(SOFT, "kl", 0.5, None)], name))
-    assert read_csv(tmp_path / "t.csv")["dataset"].tolist() == [name]
+    write_part(tmp_path / "t", metrics([(SOFT, "kl", 0.5, None)], name))
+    assert read_parts(tmp_path / "t")["dataset"].tolist() == [name]
+
+
+def test_users_text_is_disarmed_in_a_tables_csv_and_figures_are_not(tmp_path):
+    write_csv(tmp_path / "t.csv", pd.DataFrame({"group": ["=1+1"], "predicted": [-0.5]}))
+    assert (tmp_path / "t.csv").read_text() == "group,predicted\n'=1+1,-0.5\n"
+
+
+@pytest.mark.parametrize(
+    ("delta", "p_holm", "verdict"),
+    [
+        (-0.1, 0.01, "clearly better"),
+        (0.1, 0.01, "clearly worse"),
+        (-0.1, 0.2, "no clear difference"),
+    ],
+)
+def test_a_model_is_called_better_only_as_far_as_its_test_allows(delta, p_holm, verdict):
+    plain = metrics([(SOFT, "brier", 0.3, 0)])
+    table = pd.concat([plain, plain.assign(model="tuned", mean=0.3 + delta)])
+    baseline = {"baseline_model": "mlp", "baseline_label": "likert_soft", "baseline_loss": "cum_ce"}
+    tests = plain.assign(model="tuned", **baseline, delta=delta, p_holm=p_holm)
+    (line,) = model_findings(layouts.named(table), layouts.named(tests))
+    assert line.startswith(
+        f"tuned {SOFT} against {SOFT}. Brier score {0.3 + delta:.3f} against 0.300"
+    )
+    assert verdict in line
 
 
 def test_text_stays_text_in_latex_and_markdown():

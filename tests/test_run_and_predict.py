@@ -89,7 +89,7 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(out):
     page = (out / "results/report.html").read_text()
     assert "<script" not in page and "&lt;script&gt;" in page and "50% &amp; more_" in page
     assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
-    assert "=1+1" not in re.sub(r"<details>.*?</details>", "", page, flags=re.DOTALL)
+    assert "=1+1" not in re.sub(r"<details.*?</details>", "", page, flags=re.DOTALL)
     assert "dissensus predict results/models/mes_notes_e " in page
 
 
@@ -101,7 +101,7 @@ def test_the_recommended_model_is_the_best_on_validation_items(out):
     q = dissensus.load(out).predict(items["text"])[LEVELS].to_numpy()
     counts = np.stack(items["counts"])
     brier = ((q - counts / counts.sum(1, keepdims=True)) ** 2).sum(1).mean()
-    assert len(record["choice"]["validation"]) == 3
+    assert len(record["choice"]["validation"]) == 6
     assert brier == pytest.approx(min(record["choice"]["validation"].values()), abs=1e-5)
 
 
@@ -146,10 +146,10 @@ def test_an_exported_model_works_after_it_is_moved_without_its_encoder(
 
 def test_one_runs_folder_is_a_model_too(model, out):
     run = json.loads((out / "results/models/mes_notes_e/model.json").read_text())["run"]
-    runs = out / "results/runs/mes_notes_e/tiny/mlp"
-    same = dissensus.load(runs / run["label"] / run["loss"] / "seed0")
+    runs = out / "results/runs/mes_notes_e/tiny"
+    same = dissensus.load(runs / run["model"] / run["label"] / run["loss"] / "seed0")
     pd.testing.assert_frame_equal(same.predict(["kind note"]), model.predict(["kind note"]))
-    binary = dissensus.load(runs / "binary_soft/bce/seed0").predict(["vile note", "kind note"])
+    binary = dissensus.load(runs / "mlp/binary_soft/bce/seed0").predict(["vile note", "kind note"])
     assert binary["flag"].tolist() == [True, False] and "p_1" not in binary
 
 
@@ -259,7 +259,17 @@ def test_unordered_classes_on_pairs_with_one_rating_each_and_five_seeds(tmp_path
         for text, _, level in synthetic.ratings(150, raters=1)
     ]
     ratings = synthetic.save(tmp_path / "pairs.csv", rows, ["reply", "prompt", "kind"])
-    flags = ["--nominal", "--text", "reply", "--text", "prompt", "--encoder", encoder]
+    flags = [
+        "--nominal",
+        "--text",
+        "reply",
+        "--text",
+        "prompt",
+        "--encoder",
+        encoder,
+        "--model",
+        "mlp",
+    ]
     printed = cli(
         "run",
         ratings,
@@ -274,8 +284,7 @@ def test_unordered_classes_on_pairs_with_one_rating_each_and_five_seeds(tmp_path
     # With one rating an item, the two labels are the same, and so are their models.
     tests = pd.read_csv(tmp_path / "results/tables/significance.csv")
     assert tests[["label", "metric", "delta", "p", "stars"]].to_numpy().tolist() == [
-        ["normalised", "brier", 0, 1, 0],
-        ["normalised", "accuracy", 0, 1, 0],
+        ["normalised", metric, 0, 1, 0] for metric in ("brier", "accuracy", "cross_entropy", "kl")
     ]
     found = dissensus.load(tmp_path).predict([("lovely note", "note")])
     assert list(found.columns) == [

@@ -11,37 +11,10 @@ import pandas as pd
 import pytest
 import synthetic
 import yaml
-
-from dissensus import locations
+from studies import Study
 
 TABLES = [f"results/tables/{name}.csv" for name in ("metrics", "temperature", "significance")]
 RUNS = "runs/mine/tiny/small"
-
-
-class Study:
-    def __init__(self, folder):
-        self.folder, self.results = folder, folder / "results"
-        self.config = yaml.safe_load((folder / "study.yaml").read_text())
-
-    def snakemake(self, *targets):
-        (self.folder / "study.yaml").write_text(yaml.safe_dump(self.config))
-        command = [sys.executable, "-m", "snakemake", "--cores", "2", *targets, "-d", self.folder]
-        command += ["--configfile", self.folder / "study.yaml"]
-        return subprocess.run(command, cwd=locations.ROOT, capture_output=True, text=True)
-
-    def rewritten(self, *targets):
-        """Run, and give the files under results that are new or were written again."""
-        before = self.files()
-        done = self.snakemake(*targets)
-        assert done.returncode == 0, done.stderr
-        return {name for name, stamp in self.files().items() if before.get(name) != stamp}
-
-    def files(self):
-        found = (path for path in self.results.rglob("*") if path.is_file())
-        return {str(path.relative_to(self.results)): path.stat().st_mtime_ns for path in found}
-
-    def table(self, name):
-        return pd.read_csv(self.results / "tables" / f"{name}.csv")
 
 
 def trained(files):
@@ -95,7 +68,7 @@ def test_the_outputs_follow_the_contract(finished):
         assert np.stack(stored["logits"]).shape == ((items["split"] != "train").sum(), width)
     for kind, magic in (("pdf", b"%PDF"), ("png", b"\x89PNG"), ("svg", b"<?xm")):
         drawn = list(finished.results.glob(f"figures/mine/tiny/*.{kind}"))
-        assert [path.read_bytes()[:4] for path in drawn] == [magic] * 4
+        assert [path.read_bytes()[:4] for path in drawn] == [magic] * (8 if kind == "pdf" else 4)
 
 
 def test_a_tables_figure_is_that_of_the_stored_logits_and_beats_the_prior(finished):
@@ -175,7 +148,7 @@ def test_resplit_gives_each_seed_its_own_split_shared_by_the_conditions(study):
 
 
 def test_a_changed_file_reruns_all_that_follows_and_encodes_only_new_texts(study):
-    everything = {name for name in study.files() if not name.startswith("cache/")}
+    everything = {name for name in study.files() if not name.startswith(("cache/", "encoders/"))}
     path = synthetic.save(study.folder / "r.csv", synthetic.ratings(230))
     os.utime(path, (0, 0))  # as when it is copied with its date
     assert everything <= study.rewritten("all")
@@ -214,6 +187,22 @@ def test_a_deleted_run_is_trained_again_to_the_same_logits(study):
     assert path.read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    ("damaged", "target"),
+    [
+        ("embeddings/mine/tiny.npy", f"{RUNS}/likert_soft/cum_ce/seed1/run.json"),
+        ("evaluation/mine/tiny/metrics.parquet", "tables/published.csv"),
+    ],
+)
+def test_a_working_file_that_was_cut_short_is_named_and_never_used(damaged, target, study):
+    stamp = (path := study.results / damaged).stat()
+    path.write_bytes(path.read_bytes()[:-100])
+    os.utime(path, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    done = study.snakemake(f"results/{target}")
+    assert f"{damaged} is missing, damaged" in done.stderr and "Traceback" not in done.stderr
+    assert not (study.results / target).exists()
+
+
 def test_a_bad_config_fails_before_any_job(study):
     study.config |= {"seeds": 2, "conditions": ["likert_soft/bce"]}
     before, done = study.files(), study.snakemake("all")
@@ -226,6 +215,7 @@ def test_a_run_whose_loss_turns_nan_fails_clearly_and_leaves_no_output(study):
     done = study.snakemake(*TABLES)
     assert done.returncode != 0
     assert "seed 0: the loss turned NaN" in done.stderr and "Traceback" not in done.stderr
+    assert any("turned NaN" in log.read_text() for log in study.folder.glob("logs/train/**/*.log"))
     assert not [name for name in study.files() if "/wild/" in name]
 
 

@@ -15,7 +15,9 @@ _USERS_TEXT = ("item_id", "text", "by", "group", "level", "gold", "majority", "r
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    safe = {c: table[c].map(escape.spreadsheet) for c in _USERS_TEXT if c in table}
+    safe = {
+        c: table[c].map(escape.spreadsheet) for c in table.select_dtypes("str") if c in _USERS_TEXT
+    }
     storage.write_text(path, table.assign(**safe).to_csv(index=False, lineterminator="\n"))
 
 

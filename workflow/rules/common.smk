@@ -4,7 +4,7 @@ os.environ["DISSENSUS_ROOT"] = str(locations.ROOT)  # for the environment's post
 
 # A shell call starts faster than `script:`, and a reinstall does not make its outputs stale.
 STAGE = f"{'python' if IN_CONDA else shlex.quote(sys.executable)} -P -u -X utf8 -m dissensus.stages"
-LOGGED = " 2>&1 | tee {log:q}"
+LOGGED = " 2>&1 | tee {log:q} >&2"
 NAME = r"[A-Za-z0-9][\w.-]*"
 
 
