@@ -93,7 +93,11 @@ def test_images_and_features_get_encoders_that_can_read_them():
     text = "datasets: [vader, labelme, cifar10h]"
     for more, wanted in (("", "dinov2"), ("\nencoders: [sbert, resnet50]", "resnet50")):
         study = parse(text + more)
-        assert [study.encoders_of(d)[0].name for d in study.datasets] == ["sbert", "features", wanted]
+        assert [study.encoders_of(d)[0].name for d in study.datasets] == [
+            "sbert",
+            "features",
+            wanted,
+        ]
 
 
 def test_an_entry_overrides_the_catalogue_and_the_studys_lists():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import torch
-from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import roc_auc_score
 
 from dissensus import config, models, regression, training
 from dissensus.errors import InputError
@@ -188,19 +188,15 @@ def test_standardising_does_not_blow_up_a_dimension_that_was_constant():
     assert Standardise(3).fit(x)(torch.tensor([[5.0, 10, 1e6]])).tolist() == [[1, -1, 10]]
 
 
-def test_the_baselines_are_as_good_as_scikit_learns():
-    rng, test, train = np.random.default_rng(0), SIDES == "test", SIDES == "train"
-    recipe = {"max_epochs": 200, **config.MODELS["logistic"]}
-    classes = rng.multinomial(1, TARGETS)
+def test_the_baselines_are_scikit_learns_defaults():
+    train, classes = SIDES == "train", np.random.default_rng(0).multinomial(1, TARGETS)
     theirs = LogisticRegression().fit(FEATURES[train], classes[train].argmax(1))
-    ours = np.exp(log_softmax(logits(fit(loss="ce", targets=classes, **recipe))))
-    assert log_loss(classes[test], ours[test]) < 1.05 * log_loss(
-        classes[test], theirs.predict_proba(FEATURES[test])
-    )
+    ours = logits(fit(loss="ce", targets=classes, **config.MODELS["logistic"]))
+    np.testing.assert_allclose(np.exp(log_softmax(ours)), theirs.predict_proba(FEATURES), atol=5e-3)
     mean = TARGETS @ np.arange(3)[:, None]
-    line = LinearRegression().fit(FEATURES[train], mean[train]).predict(FEATURES[test])
-    found = np.exp(log_softmax(logits(fit(loss="mse", targets=mean, **recipe)))) @ np.arange(3)
-    assert np.mean((found[test] - mean[test, 0]) ** 2) < 1.05 * np.mean((line - mean[test]) ** 2)
+    line = Ridge().fit(FEATURES[train], mean[train, 0]).predict(FEATURES)
+    found = np.exp(logits(fit(loss="mse", targets=mean, **config.MODELS["regression"])))
+    np.testing.assert_allclose(found @ np.arange(3), line.clip(0.01, 1.99), atol=2e-3)
 
 
 @pytest.mark.parametrize("variance", [0.01, 1, 9])

@@ -21,7 +21,6 @@ ENCODERS = {
 }
 _NOT_FOR_IMAGES = ("sbert", "roberta", "multilingual", "features")
 
-_LINEAR = {"hidden": [], "standardise": True, "averaging": 3, "weight_decay": 1}
 MODELS: dict[str, dict[str, Any]] = {
     "mlp": {},
     "tuned": {
@@ -37,8 +36,10 @@ MODELS: dict[str, dict[str, Any]] = {
         "weight_decay": 1,
         "averaging": 3,
     },
-    "regression": {**_LINEAR, "conditions": ["mean/mse"]},
-    "logistic": {**_LINEAR, "conditions": ["majority/ce"]},
+    # What users do today: these penalties are the defaults of scikit-learn's Ridge and
+    # LogisticRegression.
+    "regression": {"hidden": [], "l2": 1, "conditions": ["mean/mse"]},
+    "logistic": {"hidden": [], "l2": 0.5, "conditions": ["majority/ce"]},
 }
 MODELS |= {f"{name}_ats": {**MODELS[name], "ats": "class"} for name in ("mlp", "tuned")}
 # What `finetune: true` changes the defaults to: the settings of Uma, Almanea and Poesio for ArMIS.

@@ -42,7 +42,7 @@ def check_intact(path: Path) -> None:
 
 
 def _seal(path: Path) -> Path:
-    return path.with_name(f".{path.name}.sha256")
+    return path.parent / f".{path.name}.sha256"
 
 
 def _obtain(dataset: str, name: str, source: Source, cache: Path) -> Path:

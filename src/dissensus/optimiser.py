@@ -1,10 +1,12 @@
-"""Adam, and a running average of the weights that it moves."""
+"""Adam, a running average of the weights that it moves, and an exact solver for linear models."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch.optim.adam import adam
 
 _AVERAGE_EVERY = 4  # steps
@@ -72,3 +74,19 @@ class Average:
     def _swap(self) -> None:
         for average, parameter in zip(self.averages, self.parameters, strict=True):
             average.data, parameter.data = parameter.data, average.data
+
+
+def solve(parameters: list[Tensor], objective: Callable[[], Tensor]) -> None:
+    """Move the parameters from 0 to the objective's minimum, by L-BFGS."""
+    from scipy.optimize import minimize  # slow to import
+
+    def place(point: np.ndarray) -> None:
+        vector_to_parameters(torch.tensor(point).to(parameters[0]), parameters)
+
+    def value_and_slope(point: np.ndarray) -> tuple[float, np.ndarray]:
+        place(point)
+        slope = parameters_to_vector(torch.autograd.grad(value := objective(), parameters))
+        return value.item(), slope.cpu().double().numpy()
+
+    start = np.zeros(sum(p.numel() for p in parameters))
+    place(minimize(value_and_slope, start, jac=True, method="L-BFGS-B", options={"maxiter": 500}).x)

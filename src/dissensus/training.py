@@ -4,6 +4,8 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 import torch
@@ -13,7 +15,7 @@ from dissensus import regression
 from dissensus.devices import best_device, in_halves
 from dissensus.errors import InputError
 from dissensus.models import Network, Sizes
-from dissensus.optimiser import Adam, Average
+from dissensus.optimiser import Adam, Average, solve
 from dissensus.preparation import MOST_ANCHORS
 from dissensus.settings import Model
 
@@ -35,12 +37,16 @@ class Examples:
 @dataclass(frozen=True)
 class Trained:
     network: Network  # at its best epoch
+    device: str
     batch_size: int
-    learning_rate: float
+    learning_rate: float | None
     best_epoch: int  # counted from 1
     train_loss: list[float]
     validation_loss: list[float]
-    device: str
+
+
+History = tuple[int, float | None, int, list[float], list[float]]  # the rest of `Trained`
+TotalLoss = Callable[[Tensor], Tensor]  # over these rows of the training items
 
 
 def default_batch_size(items: int) -> int:
@@ -66,41 +72,65 @@ def train(
     device = _prepare_device(one_thread=not encoder)
     torch.manual_seed(seed)
     network, x, y = _start(training, model, blocks, encoder, device)
-    held_x, held_y = network.prepare(validation.inputs), _tensor(validation.targets, device)
+    held_x, held_y = network.prepare(validation.inputs), _tensor(validation.targets, "cpu")
     n = training.counts.sum(1) if model.weighting else np.ones(len(x))
     worth = _tensor(n / (1 + _SHARED_NOISE * (n - 1)), device)
-    worth /= worth.mean()
+    worth /= worth.mean() * model.heads
 
-    batch_size = model.batch_size or default_batch_size(len(x))
+    def total_loss(rows: Tensor) -> Tensor:
+        return (training.loss(network(x.index_select(0, rows)), y[rows]) * worth[rows]).sum()
+
+    def held_loss() -> float:
+        return validation.loss(network.infer(held_x)[0].cpu(), held_y).double().mean().item()
+
+    history = (_solve if model.l2 else _descend)(network, len(x), total_loss, held_loss)
+    if network.sizes.outputs == 1:
+        mean = network.infer(held_x)[0][:, 0].cpu().numpy()
+        network.variance.fill_(regression.variance(mean, validation.counts))
+    return Trained(network, device, *history)
+
+
+def _solve(
+    network: Network, items: int, total_loss: TotalLoss, held_loss: Callable[[], float]
+) -> History:
+    rows, linear = torch.arange(items, device=network.offset.device), network.heads.first
+    l2 = network.settings.l2 or 0
+    solve(
+        [linear.weight, linear.bias],
+        lambda: (total_loss(rows) + l2 * linear.weight.square().sum()) / items,
+    )
+    return items, None, 1, [total_loss(rows).item() / items], [held_loss()]
+
+
+def _descend(
+    network: Network, items: int, total_loss: TotalLoss, held_loss: Callable[[], float]
+) -> History:
+    model = network.settings
+    batch_size = model.batch_size or default_batch_size(items)
     learning_rate = model.learning_rate or default_learning_rate(batch_size)
     optimiser = Adam(list(network.parameters()), learning_rate, model.weight_decay)
-    average = Average(optimiser.parameters, model.averaging * len(x) / batch_size)
+    average = Average(optimiser.parameters, model.averaging * items / batch_size)
 
     def step(batch: Tensor) -> Tensor:
         def learn(rows: Tensor) -> list[Tensor]:
-            per_item = training.loss(network(x.index_select(0, rows)), y[rows])
-            value = (per_item * worth[rows]).sum() / (len(batch) * model.heads)
-            return [value.detach(), *optimiser.gradients(value)]
+            value = total_loss(rows)
+            return [value.detach(), *optimiser.gradients(value / len(batch))]
 
-        parts = in_halves(learn, batch)
-        value, *gradients = totals = next(parts)
-        for part in parts:
-            value, *gradients = totals = [a + b for a, b in zip(totals, part, strict=True)]
+        value, *gradients = reduce(lambda a, b: list(map(add, a, b)), in_halves(learn, batch))
         optimiser.step(gradients)
         average.update()
-        return value * len(batch)
+        return value
 
     train_loss: list[float] = []
     validation_loss: list[float] = []
     best_epoch, best = 0, []
     for epoch in range(1, model.max_epochs + 1):
         network.train()
-        batches = torch.randperm(len(x)).to(device).split(batch_size)
+        batches = torch.randperm(items).to(network.offset.device).split(batch_size)
         # Summed on the device: .item() at every step would stall a GPU.
-        train_loss.append(torch.stack([step(batch) for batch in batches]).sum().item() / len(x))
+        train_loss.append(torch.stack([step(batch) for batch in batches]).sum().item() / items)
         with average.applied():
-            losses = validation.loss(network.infer(held_x)[0].cpu(), held_y.cpu())
-            validation_loss.append(losses.double().mean().item())
+            validation_loss.append(held_loss())
             if validation_loss[-1] < min(validation_loss[:-1], default=math.inf):
                 best_epoch, best = epoch, [p.detach().clone() for p in optimiser.parameters]
         if not math.isfinite(train_loss[-1] + validation_loss[-1]):
@@ -108,19 +138,14 @@ def train(
                 f"the loss turned NaN or infinite in epoch {epoch}, at a learning rate of "
                 f"{learning_rate:g}. Set a lower learning_rate for the model {model.name}."
             )
-        if encoder:
+        if model.finetune:
             print(f"epoch {epoch}: validation loss {validation_loss[-1]:.4f}", flush=True)
         if epoch - best_epoch >= model.patience:
             break
 
     for parameter, weights in zip(optimiser.parameters, best, strict=True):
         parameter.data = weights
-    if network.sizes.outputs == 1:
-        mean = network.infer(held_x)[0][:, 0].cpu().numpy()
-        network.variance.fill_(regression.variance(mean, validation.counts))
-    return Trained(
-        network, batch_size, learning_rate, best_epoch, train_loss, validation_loss, device
-    )
+    return batch_size, learning_rate, best_epoch, train_loss, validation_loss
 
 
 def _start(

@@ -44,6 +44,7 @@ class Model(Strict):
     heads: Annotated[int, Field(ge=1, le=64)] = 1
     weight_decay: Annotated[float, Field(ge=0, le=10)] = 0
     averaging: Annotated[float, Field(ge=0, le=100)] = 0  # the weights' memory, in epochs
+    l2: Positive | None = None  # solve a linear model exactly, with this penalty on its weights
     # These two decide which runs there are, and change none of them.
     conditions: Annotated[list[Condition], Field(min_length=1)] | None = None
     after: Name | None = None  # train only at the condition that is best for this other model
@@ -53,6 +54,8 @@ class Model(Strict):
         for key in ("layers", "standardise", "neighbours", "averaging"):
             if self.finetune and getattr(self, key):
                 raise ValueError(f"{key} needs a frozen encoder. Remove it, or finetune.")
+        if self.l2 and (self.hidden or self.finetune or self.ats or self.heads > 1):
+            raise ValueError("l2 is for a plain linear model, with `hidden: []`. Remove it.")
         if self.after and self.conditions:
             raise ValueError("after chooses the condition. Remove it, or conditions.")
         if self.max_tokens and not self.finetune:
