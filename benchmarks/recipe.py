@@ -16,7 +16,7 @@ from dissensus.metrics import METRICS
 from dissensus.scored import Scored, averaged, log_softmax
 from dissensus.settings import Model
 
-SEEDS = range(3)
+SEEDS = range(2)
 TUNED = MODELS["tuned"]
 VARIANTS = {
     "`tuned`": (TUNED, "cum_ce"),
