@@ -132,6 +132,14 @@ def test_bfloat16_is_close_to_float32_and_is_not_the_same(encoder):
     assert cosine.min() > 0.999 and not np.array_equal(a, b)
 
 
+@pytest.mark.parametrize("fast", [False, True])
+def test_bfloat16_is_chosen_only_where_the_hardware_has_it(fast, encoder, monkeypatch):
+    monkeypatch.setattr(frozen, "_SMALL_NETWORK", 0)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": fast})
+    kinds = {weights.dtype for weights in resolve(encoder, precision="auto").network.parameters()}
+    assert (torch.bfloat16 in kinds) == fast
+
+
 def test_a_batch_that_runs_out_of_memory_is_halved(encoder):
     items, cramped = [(text,) for text in TEXTS], resolve(encoder)
     forward = cramped.forward

@@ -104,9 +104,9 @@ def test_a_features_model_averages_its_seeds_and_checks_the_length(study, cli, t
 
 
 def test_fine_tuning_changes_the_encoder_and_predict_uses_it(study, encoder):
-    before = load_file(encoder / "model.safetensors")["embeddings.word_embeddings.weight"]
+    before = load_file(encoder / "model.safetensors")[name := "encoder.layer.0.output.dense.weight"]
     stored = load_file(study.results / "models/texts/model.safetensors")
-    (after,) = (weights for name, weights in stored.items() if "word_embeddings" in name)
+    (after,) = (weights for key, weights in stored.items() if key.endswith(name))
     assert np.abs(after - before).max() > 0.01
     found = dissensus.load(study.results / "models/texts").predict(["lovely quip", "vile quip"])
     assert found["expected_rating"][1] - found["expected_rating"][0] > 2

@@ -20,7 +20,7 @@ def fast_bfloat16(device: str) -> bool:
     """Whether the hardware has it. Emulated, it is several times slower than float32."""
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def in_halves(work: Callable[[Any], Result], rows: Any) -> Iterator[Result]:

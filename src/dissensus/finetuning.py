@@ -17,6 +17,9 @@ class Tunable(nn.Module):
     def __init__(self, encoder: TextEncoder, max_tokens: int | None) -> None:
         super().__init__()
         self._encoder, self.network = encoder, encoder.load()
+        # The vocabulary's table can be most of the weights, and so of a step's time and of the
+        # stored file, though a batch meets only a few of its rows.
+        self.network.transformers_model.get_input_embeddings().requires_grad_(False)
         limit = self.network.max_seq_length
         self.network.max_seq_length = min(max_tokens or limit, limit)
         self.items: Sequence[Fields] = []

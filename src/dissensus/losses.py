@@ -43,10 +43,11 @@ def dirichlet(logits: Tensor, counts: Tensor) -> Tensor:
 
     The concentrations are exp(logits), so softmax(logits) is still the expected distribution.
     """
-    alpha = logits.double().clamp(-20, 20).exp()  # lgamma differences cancel badly in float32
+    # Differences of lgamma cancel badly in float32, and MPS has no float64.
+    alpha, counts = logits.cpu().double().clamp(-20, 20).exp(), counts.cpu()
     n, total = counts.sum(-1), alpha.sum(-1)
     by_level = ((alpha + counts).lgamma() - alpha.lgamma()).sum(-1)
-    return (((total + n).lgamma() - total.lgamma() - by_level) / n).float()
+    return (((total + n).lgamma() - total.lgamma() - by_level) / n).float().to(logits.device)
 
 
 def mse(prediction: Tensor, target: Tensor) -> Tensor:

@@ -140,10 +140,21 @@ class Network(nn.Module):
         return outputs, temperatures if self.temperature else None
 
 
+def _frozen(network: Network) -> dict[str, Tensor]:
+    """The weights that fine-tuning leaves as the encoder has them, which need no storing."""
+    named = network.named_parameters(remove_duplicate=False)
+    return {name: weights for name, weights in named if not weights.requires_grad}
+
+
 def save_weights(network: Network, path: Path) -> None:
     plan = {"sizes": asdict(network.sizes), "model": network.settings.model_dump()}
     # Copies, as safetensors refuses an encoder's tied weights.
-    tensors = {name: t.cpu().contiguous().clone() for name, t in network.state_dict().items()}
+    frozen = _frozen(network)
+    tensors = {
+        name: tensor.cpu().contiguous().clone()
+        for name, tensor in network.state_dict().items()
+        if name not in frozen
+    }
     storage.write_bytes(path, save(tensors, storage.tensor_metadata() | {"plan": json.dumps(plan)}))
 
 
@@ -159,7 +170,7 @@ def load_network(path: Path, encoder: Any = None) -> Network:
 
             tunable = Tunable(encoder, model.max_tokens)
         network = Network(Sizes(**plan["sizes"]), model, tunable)
-        network.load_state_dict(weights)
+        network.load_state_dict(_frozen(network) | weights)
     except (OSError, SafetensorError, KeyError, TypeError, RuntimeError):
         raise storage.damaged(path) from None
     return network.eval()

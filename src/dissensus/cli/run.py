@@ -119,6 +119,8 @@ def _check_free(out: Path, *, in_place: bool) -> None:
     ours = (out / launch.EFFECTIVE).exists() or {"ratings", "inputs"} <= inside
     if not ours and inside - {"raw", "cache"}:
         raise InputError(f"{results} holds files that dissensus did not write. Give another --out.")
+    for log in () if ours else [*out.glob("logs/report.log"), *out.glob("logs/*_table*.log")]:
+        raise InputError(f"{log} would be replaced by a job's log. Give another --out.")
     path = out / "config.yaml"
     if not in_place and path.exists():
         text = path.read_text(encoding="utf-8", errors="replace")

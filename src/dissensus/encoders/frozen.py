@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Sorted by length, a batch this size wastes little on padding and stays in a CPU's cache.
 TOKENS_PER_BATCH = {"cpu": 2048, "mps": 8192, "cuda": 32768}
+_SMALL_NETWORK = 5_000_000  # weights; below this, there is little time for bfloat16 to save
 
 
 class Batch(NamedTuple):
@@ -32,7 +33,7 @@ class Frozen(ABC):
     noun: str  # what a unit is called
 
     def __init__(self, weights: Pretrained) -> None:
-        self.weights = weights
+        self.weights, self._bfloat16 = weights, False
 
     def units(self, item: Fields) -> list[Fields]:
         return [item]
@@ -59,19 +60,17 @@ class Frozen(ABC):
         return best_device()
 
     @cached_property
-    def bfloat16(self) -> bool:
-        from dissensus.devices import fast_bfloat16
-
-        wanted = self.weights.precision
-        return wanted == "bfloat16" or (wanted == "auto" and fast_bfloat16(self.device))
-
-    @cached_property
     def network(self) -> Any:
         import torch
 
+        from dissensus.devices import fast_bfloat16
+
         network = self.load().eval().requires_grad_(False).to(self.device)
+        large = sum(weights.numel() for weights in network.parameters()) > _SMALL_NETWORK
+        auto = self.weights.precision == "auto" and large and fast_bfloat16(self.device)
+        self._bfloat16 = auto or self.weights.precision == "bfloat16"
         # Matrix products alone go to bfloat16; norms and sums keep float32, and so the accuracy.
-        for module in network.modules() if self.bfloat16 else ():
+        for module in network.modules() if self._bfloat16 else ():
             if isinstance(module, torch.nn.Linear):
                 module.bfloat16()
         return network
@@ -82,7 +81,7 @@ class Frozen(ABC):
         from dissensus.devices import in_halves
 
         def work(part: np.ndarray) -> Batch:
-            mixed = torch.autocast(self.device, torch.bfloat16, enabled=self.bfloat16)
+            mixed = torch.autocast(self.device, torch.bfloat16, enabled=self._bfloat16)
             with torch.inference_mode(), mixed:
                 return encode(part)
 

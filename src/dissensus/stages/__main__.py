@@ -16,6 +16,7 @@ from dissensus.stages import ERROR_FILE
 def main(name: str, settings: str, *options: str) -> int:
     # Importing torch makes a million objects, which the collector would go over again and again.
     gc.set_threshold(200_000, 50, 50)
+    os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # torch reads it at import
     from pydantic import validate_call
 
     module, _, function = name.partition(".")
