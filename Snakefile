@@ -9,6 +9,7 @@ from dissensus.analyses import ANALYSES
 from dissensus.config import check_paths, parse_study
 from dissensus.wiring import (
     BUDGET_RUN,
+    COLUMNS,
     FEATURES,
     LAYERS,
     PART,

@@ -23,10 +23,13 @@ def main():
     table = pd.DataFrame({"task": item, "worker": who, "label": level})
 
     def ours(name):
-        answers = sparse.csr_array((np.ones(len(item)), (item, who * LEVELS + level)), (ITEMS, PEOPLE * LEVELS))
+        answers = sparse.csr_array(
+            (np.ones(len(item)), (item, who * LEVELS + level)), (ITEMS, PEOPLE * LEVELS)
+        )
         return MODELS[name](answers, LEVELS).posterior(answers).argmax(1)
 
-    print("| Model | crowd-kit | dissensus | Speed-up | Accuracy, theirs | Ours |\n|---|--:|--:|--:|--:|--:|")
+    print("| Model | crowd-kit | dissensus | Speed-up | Accuracy, theirs | Ours |")
+    print("|---|--:|--:|--:|--:|--:|")
     for name, theirs in (("mace", MACE()), ("dawid_skene", DawidSkene())):
         start = time.process_time()
         a = theirs.fit_predict(table).sort_index().to_numpy()

@@ -1,5 +1,6 @@
 """Each analysis, on synthetic predictions whose right answer is known."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from dissensus import comparisons, config, purchases, readers, selection
+from dissensus import comparisons, parquet, purchases, readers, selection
 from dissensus.analyses import (
-    Columns,
     Evidence,
     ats,
     breakdown,
@@ -22,9 +22,11 @@ from dissensus.analyses import (
     raters,
     review,
 )
+from dissensus.errors import InputError
 from dissensus.layouts import named
+from dissensus.readers.breakdown_columns import read_columns
 from dissensus.runs import Predictions
-from dissensus.settings import Run
+from dissensus.settings import Reading, Run
 
 SOFT, HARD = "likert_soft/cum_ce", "likert_hard/cum_ce"
 
@@ -56,8 +58,8 @@ def runs(items, logits, condition=SOFT, model="mlp", seeds=5, **more):
     ]
 
 
-def analyse(module, items, found, extra=(), columns=None):
-    tables = module.tables(Evidence("d", "e", items, found, 200, list(extra), columns))
+def analyse(module, items, found, extra=()):
+    tables = module.tables(Evidence("d", "e", items, found, 200, list(extra)))
     tables = {name: named(table) for name, table in tables.items()}
     assert all(len(row) == len(g.header) for g in module.grids("t", tables) for row in g.rows)
     return *tables.values(), " ".join(module.sentences(tables))
@@ -118,24 +120,21 @@ def test_the_breakdown_finds_a_planted_topic_and_group_and_owns_up_to_small_ones
         ]
     header = ["text", "topic", "annotator", "rating", "other" if shape == "file" else "camp"]
     paths = [synthetic.save(tmp_path / "r.csv", rows, header)]
-    keys = {
-        "name": "d",
-        "path": "r.csv",
-        "text": "text",
-        "rating": "rating",
-        "annotator": "annotator",
-        "by": "topic",
-    }
-    if shape == "file":
-        paths.append(synthetic.save(tmp_path / "people.csv", camps.items(), ["worker", "camp"]))
-        keys["annotators"] = "people.csv"
-    dataset = config.parse_dataset(keys | {"by_annotator": "camp"})
-    items = readers.read(paths[:1], dataset.reading).items
+    people = synthetic.save(tmp_path / "people.csv", camps.items(), ["worker", "camp"])
+    reading, read = (
+        Reading(text="text", rating="rating", annotator="annotator"),
+        partial(readers.read, paths),
+    )
+    ratings = read_columns(read, reading, ["topic"], ["camp"], people if shape == "file" else None)
+    parquet.write_ratings(tmp_path / "c.parquet", ratings)
+    items = ratings.items
+    with pytest.raises(InputError, match=r'no column "topc" for --by.*"topic"'):
+        read_columns(read, reading, ["topc"], [], None)
     hard = np.array([topics[int(text.split()[1])] == "=hard" for (text,) in items.fields])
     logits = np.log(np.where(hard[:, None], [0.5, 0.3, 0.2], [0.66, 0.01, 0.33]))
     found = runs(items, logits)
 
-    table, misses, said = analyse(breakdown, items, found, paths, Columns.of(dataset))
+    table, misses, said = analyse(breakdown, items, found, [tmp_path / "c.parquet"])
     s, tested = found[0].calibrated(), hard[found[0].tested]
     means = table.set_index(["group", "metric"])["mean"]
     assert means["=hard", "brier"] == pytest.approx(((s.p - s.q) ** 2)[tested].sum(1).mean())

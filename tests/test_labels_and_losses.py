@@ -96,7 +96,7 @@ def test_cum_kl_has_the_gradients_of_cum_ce(seed, levels):
 
 @given(st.integers(0, 999), st.sampled_from(list(LOSSES)))
 def test_values_and_gradients_are_finite_at_huge_logits(seed, loss):
-    logits, target = draw(seed, 2 if LOSSES[loss].binary else 7)
+    logits, target = draw(seed, 2 if loss == "bce" else 7)
     logits = (1e4 * logits.detach().sign()).requires_grad_()
     assert LOSSES[loss].per_item(logits, target).isfinite().all()
     assert gradient(loss, logits, target).isfinite().all()

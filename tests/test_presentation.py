@@ -56,6 +56,12 @@ def test_the_finding_follows_the_tables_when_hard_labels_win():
     assert HARD in lines[0] and f"{SOFT} is 20% above" in lines[1]
 
 
+def test_among_losses_the_finding_speaks_from_the_side_of_the_best():
+    lines = finding({"likert_soft/cramer": 0.05, SOFT: 0.06}, {"likert_soft/cramer": 0.004})
+    assert "cramer" in lines[0] and lines[1].startswith("Its score is 17% below")
+    assert "+0.0100 to +0.0300" in lines[1]  # the made-up interval, turned round
+
+
 def test_below_five_seeds_there_is_no_verdict():
     text = " ".join(finding({HARD: 0.08, SOFT: 0.06}, {HARD: float("nan")}, seeds=2))
     assert "25% below" in text and "no verdict" in text

@@ -33,10 +33,13 @@ def findings(
     best = next(iter(ranked.values()))
 
     tests = tests[(tests["metric"] == metric) & tests["baseline"].isin(ranked)]
+    if metrics["label"].nunique() == 1:  # losses are tested against the first, whichever is best
+        tests = _from_side_of(best.condition, tests)
     leader = next((row for name, row in ranked.items() if name in set(tests["condition"])), best)
     against = list(tests[tests["condition"] == leader.condition].sort_values("delta").itertuples())
     if len(ranked) > 1:
-        lines = [_headline(best, list(tests.itertuples()), seeds)]
+        opening = f"With the model {model}, training" if several else "Training"
+        lines = [_headline(opening, best, list(tests.itertuples()), seeds)]
     elif several:
         lines = [f"{best.condition}, the first model, has a {_score(best)} on the test items."]
     else:
@@ -108,11 +111,20 @@ def contrast(test: Any, ours: float, theirs: float) -> str:
     return f"{figures}: clearly {verdict} (Holm-adjusted p = {test.p_holm:.3f})."
 
 
+def _from_side_of(condition: str, tests: pd.DataFrame) -> pd.DataFrame:
+    """The tests in which this condition is the baseline, turned round; and the others."""
+    mine = tests["baseline"] == condition
+    swap = {"condition": "baseline", "baseline": "condition", "low": "high", "high": "low"}
+    turned = tests[mine].rename(columns=swap)
+    turned[["delta", "low", "high"]] *= -1
+    return pd.concat([tests[~mine], turned])
+
+
 def _score(row: Any) -> str:
     return f"{METRICS[row.metric].title} score of {figure(row.mean, row.metric)}"
 
 
-def _headline(best: Any, tests: list[Any], seeds: int) -> str:
+def _headline(opening: str, best: Any, tests: list[Any], seeds: int) -> str:
     verb = "gave the best-calibrated model" if seeds >= LEAST_SEEDS else "scored best"
     level = [
         test.baseline if test.condition == best.condition else test.condition
@@ -121,7 +133,7 @@ def _headline(best: Any, tests: list[Any], seeds: int) -> str:
     ]
     doubt = f" Its lead over {_in_words(level)} may be chance." if level else ""
     return (
-        f"Training on {meaning(best)} {verb}, with a {_score(best)} on the test items (lower is "
+        f"{opening} on {meaning(best)} {verb}, with a {_score(best)} on the test items (lower is "
         f"better).{doubt}"
     )
 

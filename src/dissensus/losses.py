@@ -97,10 +97,6 @@ class Loss:
     needs_order: bool = False
     on_counts: bool = False  # its target is the counts themselves
 
-    @property
-    def binary(self) -> bool:
-        return self.output == "sides"
-
     def fits(self, label: Label) -> bool:
         return label.output == self.output and (label.raw or not self.on_counts)
 

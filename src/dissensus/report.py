@@ -140,6 +140,10 @@ def gist(sections: list[Section]) -> str:
         for block in each.blocks:
             lines = block.findings + block.model_findings
             lines += [" ".join(block.answers[a].sentences) for a in _TOLD if a in block.answers]
-            parts += [block.gist.text(), *(textwrap.fill(line, 100) for line in lines), ""]
+            parts += [
+                block.gist.text(),
+                *(textwrap.fill(line, 100, break_on_hyphens=False) for line in lines),
+                "",
+            ]
         parts += [textwrap.fill(f"Caution: {caution}", 100) for caution in each.cautions]
     return "\n".join(parts).rstrip() + "\n"

@@ -108,7 +108,9 @@ def _descend(
     model = network.settings
     batch_size = model.batch_size or default_batch_size(items)
     learning_rate = model.learning_rate or default_learning_rate(batch_size)
-    optimiser = Adam([p for p in network.parameters() if p.requires_grad], learning_rate, model.weight_decay)
+    optimiser = Adam(
+        [p for p in network.parameters() if p.requires_grad], learning_rate, model.weight_decay
+    )
     average = Average(optimiser.parameters, model.averaging * items / batch_size)
 
     def step(batch: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from dissensus import download, storage
-from dissensus.analyses import ANALYSES, Columns
+from dissensus.analyses import ANALYSES
 from dissensus.encoders.pretrained import folder_files
 from dissensus.errors import InputError, quoted, suggestion
 from dissensus.images import image_files
@@ -23,6 +23,7 @@ from dissensus.settings import Dataset, Encoder, Model, Run, Scoring, Study, che
 _SYSTEM = "{encoder}/{model}/{label}/{loss}/seed{seed}"
 RUN = f"results/runs/{{dataset}}/{_SYSTEM}"
 BUDGET_RUN = f"results/budget/{{dataset}}/{{purchase}}{{size}}/{_SYSTEM}"
+COLUMNS = "results/columns/{dataset}.parquet"
 POSTERIOR = "results/labels/{dataset}/{label}/split{seed}.parquet"
 PRETRAINED = "results/encoders/{dataset}/{encoder}.json"
 FEATURES = "results/embeddings/{dataset}/{encoder}.npy"
@@ -96,6 +97,9 @@ class Wiring:
     def media(self, w: Any) -> list[str]:
         return self._raw(w, *self.dataset(w).media)
 
+    def annotators(self, w: Any) -> list[str]:
+        return self._raw(w, self.dataset(w).annotators)
+
     def newest_media(self, w: Any) -> list[str]:
         """A folder's own date misses a changed image, so its newest image stands for it."""
         return [name for path in self.media(w) for name in _stamp(path)[0]]
@@ -112,6 +116,10 @@ class Wiring:
         dataset = self.dataset(w)
         keys = {"reading": dataset.reading, "kind": dataset.kind, "sides": dataset.file_sides}
         return settings(dataset=w.dataset, **keys)
+
+    def columns_settings(self, w: Any) -> str:
+        named = {"by": self.dataset(w).by, "by_annotator": self.dataset(w).by_annotator}
+        return settings(**json.loads(self.read_settings(w)), **named)
 
     def split_settings(self, w: Any) -> str:
         # With resplit, each run draws its own split, and the items table shows that of seed 0.
@@ -213,9 +221,8 @@ class Wiring:
         return [] if analysis == "confusion" else self.predictions(w)
 
     def analysis_extras(self, analysis: str, w: Any) -> list[str]:
-        if self._columns(analysis, w):
-            # It reads the dataset again for its columns, so that naming one trains nothing.
-            return self._raw(w, *self.dataset(w).paths)
+        if analysis == "breakdown" and (self.dataset(w).by or self.dataset(w).by_annotator):
+            return [COLUMNS.format_map(w)]
         if analysis != "budget":
             return []
         plan = self.checkpoints.plan_budget.get(dataset=w.dataset).output[0]
@@ -228,13 +235,7 @@ class Wiring:
         return [f"{folder}/predictions.parquet" for folder in folders]
 
     def analysis_settings(self, analysis: str, w: Any) -> str:
-        keys = {"draws": self.study.bootstrap_draws, "columns": self._columns(analysis, w)}
-        return self.scoring(w, target=True, analysis=analysis, **keys)
-
-    def _columns(self, analysis: str, w: Any) -> Columns | None:
-        dataset = self.dataset(w)
-        named = analysis == "breakdown" and (dataset.by or dataset.by_annotator)
-        return Columns.of(dataset) if named else None
+        return self.scoring(w, target=True, analysis=analysis, draws=self.study.bootstrap_draws)
 
     def published(self) -> dict[str, Any]:
         aliases = {d.name: d.published_as for d in self.study.datasets if d.published_as}

@@ -12,8 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from dissensus.items import Items, Kind
-from dissensus.settings import Dataset, Reading, Strict
+from dissensus.items import Items
 
 if TYPE_CHECKING:
     from dissensus.runs import Predictions
@@ -82,30 +81,6 @@ ANALYSES = {
 }
 
 
-class Columns(Strict):
-    """How to read a dataset again for the columns of a breakdown."""
-
-    by: list[str]
-    by_annotator: list[str]
-    reading: Reading
-    kind: Kind
-    sides: list[str]
-    paths: list[str]  # the role of each of `Dataset.paths`
-
-    @classmethod
-    def of(cls, dataset: Dataset) -> Columns:
-        roles = ["files"] * len(dataset.files)
-        roles += [role for role in ("texts", "annotators") if getattr(dataset, role)]
-        return cls(
-            by=dataset.by,
-            by_annotator=dataset.by_annotator,
-            reading=dataset.reading,
-            kind=dataset.kind,
-            sides=list(dataset.file_sides),
-            paths=roles + ["media"] * len(dataset.media),
-        )
-
-
 @dataclass(frozen=True)
 class Evidence:
     """What an analysis of one dataset and encoder starts from."""
@@ -116,7 +91,6 @@ class Evidence:
     runs: list[Predictions]
     draws: int
     extra: list[Path]  # the files that only this analysis needs
-    columns: Columns | None = None
 
     @cached_property
     def best(self) -> list[Predictions]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dissensus import parquet
 from dissensus.analyses import Evidence, slices
 from dissensus.errors import counted, quoted
 from dissensus.evaluation import frame
@@ -27,9 +28,8 @@ _METRICS = ("brier", "kl", "accuracy", "brier_binary", "f1")
 
 def tables(evidence: Evidence) -> Tables:
     found = list(slices.by_agreement(evidence.items))
-    if evidence.columns:
-        ratings = slices.read_columns(evidence.columns, evidence.extra)
-        found += slices.by_columns(evidence.items, ratings, evidence.columns)
+    for path in evidence.extra:
+        found += slices.by_columns(parquet.read_ratings(path, evidence.items))
     seeds = [(r, r.calibrated()) for r in evidence.best]
     system = evidence.best[0].run[:4]
     rows = [(*system, *row) for each in found for row in _judge(each, seeds, evidence.draws)]
@@ -152,8 +152,8 @@ def sentences(tables: Tables) -> list[str]:
         lines.append(f"{lead}, {_spread(judged, kind)}.")
         if small := len(main) - len(judged):
             verb = "is" if small == 1 else "are"
-            lines.append(
-                f"{counted(small, 'group')} of under {LEAST_ITEMS} items {verb} {TOO_SMALL}."
+            lines[-1] += (
+                f" {counted(small, 'group')} of under {LEAST_ITEMS} items {verb} {TOO_SMALL}."
             )
     return lines
 
@@ -163,6 +163,7 @@ def _spread(groups: list[Any], kind: str) -> str:
         return "there are not two groups to compare"
     best, worst = groups[0], groups[-1]
     ends = " to ".join(f"{end.mean:.3f} for {quoted(end.group)}" for end in (best, worst))
-    verdict = "their intervals do not overlap" if worst.low > best.high else "no clear difference"
+    apart = worst.low > best.high
+    verdict = "their intervals do not overlap" if apart else "no clear difference between these two"
     score = "Brier score per rating" if kind == "annotators" else "Brier score"
     return f"the {score} runs from {ends}: {verdict}"

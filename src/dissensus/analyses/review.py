@@ -13,7 +13,7 @@ from dissensus.tables import Grid, Tables
 
 SHARES = np.arange(21) / 20
 QUOTED_SHARE = 0.2
-ERRORS = {"mistakes": "Share of items decided wrongly", "brier": "Brier score"}
+ERRORS = {"mistakes": "Wrong decisions", "brier": "Brier score"}
 
 
 def _errors(scored: Scored) -> dict[str, tuple[np.ndarray, np.ndarray]]:

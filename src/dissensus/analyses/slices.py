@@ -1,17 +1,12 @@
 """The groups that a breakdown looks at: some of the items, or some of their raters."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from dissensus import agreement, readers
-from dissensus.analyses import Columns
-from dissensus.errors import InputError, quoted
+from dissensus import agreement
 from dissensus.items import Coded, Items, Ratings, count_levels
-from dissensus.readers.annotator_file import annotator_columns
 
 BLANK = "(blank)"
 
@@ -42,45 +37,15 @@ def by_agreement(items: Items) -> Iterator[Slice]:
             )
 
 
-def read_columns(columns: Columns, paths: list[Path]) -> Ratings:
-    """The dataset's ratings again, with the named columns as their attributes."""
-    files: dict[str, list[Path]] = {role: [] for role in ("files", "texts", "annotators", "media")}
-    for role, path in zip(columns.paths, paths, strict=True):
-        files[role].append(path)
-    inline = [] if files["annotators"] else columns.by_annotator
-    inline = [name for name in inline if name != "annotator"]
-    ratings = readers.read(
-        files["files"],
-        columns.reading.model_copy(update={"keep": list(dict.fromkeys(columns.by + inline))}),
-        texts=next(iter(files["texts"]), None),
-        sides=columns.sides,
-        kind=columns.kind,
-        media=files["media"],
-        per_rating=inline,
-    )
-    joined = [name for name in columns.by_annotator if name not in (*inline, "annotator")]
-    if len(inline) < len(columns.by_annotator) and not ratings.annotator.names:
-        raise InputError("by_annotator needs to know who rated. Name their column with annotator.")
-    more = annotator_columns(files["annotators"][0], joined, ratings.annotator) if joined else {}
-    return replace(ratings, attributes={"annotator": ratings.annotator} | ratings.attributes | more)
-
-
-def by_columns(items: Items, ratings: Ratings, columns: Columns) -> Iterator[Slice]:
-    if ratings.items.ids != items.ids:
-        named = quoted(", ".join(columns.by + columns.by_annotator))
-        raise InputError(
-            f"by, by_annotator: {named} names a column that the items were made from. Name the "
-            "text and the rating with text and rating."
-        )
-    for name in columns.by:
-        for group, chosen in _groups(ratings.attributes[name]):
-            rows = np.unique(ratings.item[chosen])  # a pooled text may be in several groups
-            yield Slice("items", name, group, rows, items.counts[rows])
-    for name in columns.by_annotator:
-        for group, chosen in _groups(ratings.attributes[name]):
+def by_columns(ratings: Ratings) -> Iterator[Slice]:
+    """`ratings` has the attributes of `readers.breakdown_columns`."""
+    counts = ratings.items.counts
+    for key, column in ratings.attributes.items():
+        kind, _, name = key.partition(":")
+        for group, chosen in _groups(column):
             rows, item = np.unique(ratings.item[chosen], return_inverse=True)
-            counts = count_levels(item, ratings.level[chosen], len(rows), len(items.scale))
-            yield Slice("annotators", name, group, rows, counts)
+            own = count_levels(item, ratings.level[chosen], len(rows), counts.shape[1])
+            yield Slice(kind, name, group, rows, own if kind == "annotators" else counts[rows])
 
 
 def _groups(column: Coded) -> Iterator[tuple[str, np.ndarray]]:

@@ -48,8 +48,10 @@ def rater_reliability(scores: pd.DataFrame, tests: pd.DataFrame, bins: pd.DataFr
     """The best hard label beside the best soft one."""
     metric = "brier" if "brier" in set(scores["metric"]) else "brier_binary"
     ranked = scores[scores["metric"] == metric].sort_values("mean", kind="stable")
-    best = ranked.groupby([LABELS[label].soft for label in ranked["label"]]).head(1)["condition"]
-    styles = {name: style for name, style in styles_of(scores).items() if name in set(best)}
+    best = ranked.groupby([LABELS[label].soft for label in ranked["label"]]).head(1)
+    styles = {
+        row.condition: _FIRST if LABELS[row.label].soft else _SECOND for row in best.itertuples()
+    }
     figure, (diagram, gaps) = panels(2, 3.0)
     for condition, style in styles.items():
         line = bins[(bins["condition"] == condition) & (bins["count"] >= _LEAST_IN_BIN)]
@@ -102,7 +104,7 @@ def review(table: pd.DataFrame) -> Figure:
             sns.lineplot(part, x="share", y=column, ax=ax, **style)
         ends = ((part["random"] + part[end]).clip(lower=0) for end in ("low", "high"))
         ax.fill_between(part["share"], *ends, color=PALETTE[0], alpha=0.15, linewidth=0)
-        ax.set(xlabel="Items sent to review", ylabel=f"{title}, left")
+        ax.set(xlabel="Items sent to review", ylabel=f"{title} left")
         ax.xaxis.set_major_formatter(PercentFormatter(1))
     legend(figure, styles)
     return figure

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from dissensus import download as downloads
@@ -10,6 +11,7 @@ from dissensus import escape, parquet, purchases, readers, storage
 from dissensus import split as splits
 from dissensus.errors import InputError
 from dissensus.items import SIDES, Kind
+from dissensus.readers.breakdown_columns import read_columns
 from dissensus.settings import Reading, Scoring, Source
 from dissensus.summary import summarise
 
@@ -38,6 +40,31 @@ def read(
     splits.check_trainable(found.items, dataset)
     parquet.write_ratings(ratings, found)
     parquet.write_items(inputs, found.items, with_counts=False)
+
+
+def columns(
+    *,
+    dataset: str,
+    reading: Reading,
+    kind: Kind,
+    sides: list[str],
+    by: list[str],
+    by_annotator: list[str],
+    files: list[Path],
+    texts: Path | None,
+    media: list[Path],
+    annotators: Path | None,
+    inputs: Path,
+    out: Path,
+) -> None:
+    again = partial(readers.read, files, texts=texts, sides=sides, kind=kind, media=media)
+    found = read_columns(again, reading, by, by_annotator, annotators)
+    if found.items.ids != parquet.read_items(inputs).ids:
+        raise InputError(
+            f"{dataset}: by or by_annotator names a column that was taken for a rating. Name the "
+            "ratings with rating (--rating)."
+        )
+    parquet.write_ratings(out, found)
 
 
 def split(

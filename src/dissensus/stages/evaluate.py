@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 from dissensus import comparisons, evaluation, parquet, selection, storage
-from dissensus.analyses import Columns, Evidence
+from dissensus.analyses import Evidence
 from dissensus.labels import LABELS
 from dissensus.runs import Predictions, load_predictions
 from dissensus.settings import Scoring
@@ -79,11 +79,10 @@ def analyse(
     posteriors: list[Path],
     extra: list[Path],
     out: list[Path],
-    columns: Columns | None = None,
 ) -> None:
     runs = _load(scoring, items, predictions, posteriors) if predictions else []
     table = runs[0].items if runs else parquet.read_items(items)
-    evidence = Evidence(items.stem, out[0].parent.name, table, runs, draws, extra, columns)
+    evidence = Evidence(items.stem, out[0].parent.name, table, runs, draws, extra)
     tables = import_module(f"dissensus.analyses.{analysis}").tables(evidence)
     for path in out:
         write_part(path, tables[path.stem])

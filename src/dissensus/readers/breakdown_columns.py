@@ -1,11 +1,13 @@
-"""A file that describes the annotators, with a row for each."""
+"""The columns that a breakdown goes by, from the ratings or from a file of annotators."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from dissensus.errors import InputError, listing, quoted
-from dissensus.items import Coded
+from dissensus.items import Coded, Ratings
 from dissensus.readers import names
 from dissensus.readers.formats import open_table
 from dissensus.readers.table import clean_id, clean_text
@@ -13,7 +15,33 @@ from dissensus.scale import fold
 from dissensus.settings import Reading
 
 
-def annotator_columns(path: Path, wanted: list[str], annotator: Coded) -> dict[str, Coded]:
+def read_columns(
+    read: Callable[..., Ratings],
+    reading: Reading,
+    by: list[str],
+    by_annotator: list[str],
+    people: Path | None,
+) -> Ratings:
+    """The ratings again, with the attributes `items:<column>` and `annotators:<column>`.
+
+    `read` is `readers.read`, with the dataset's files filled in.
+    """
+    described = [name for name in by_annotator if name != "annotator"]
+    inline = [] if people else described
+    keep = list(dict.fromkeys(by + inline))
+    try:
+        ratings = read(reading.model_copy(update={"keep": keep}), per_rating=inline)
+    except InputError as error:
+        raise InputError(str(error).replace("--keep", "--by or --by-annotator")) from None
+    if inline != by_annotator and not ratings.annotator.names:
+        raise InputError("by_annotator needs to know who rated. Name their column with annotator.")
+    own = ratings.attributes | (_joined(people, described, ratings.annotator) if people else {})
+    own["annotator"] = ratings.annotator
+    named = {f"items:{name}": own[name] for name in by}
+    return replace(ratings, attributes=named | {f"annotators:{n}": own[n] for n in by_annotator})
+
+
+def _joined(path: Path, wanted: list[str], annotator: Coded) -> dict[str, Coded]:
     """Each rating's value in the wanted columns; none, for an annotator whom the file lacks."""
     table = open_table(path, Reading())
     columns = [table.find(name, "--by-annotator") for name in wanted]
