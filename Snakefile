@@ -7,6 +7,7 @@ from snakemake.settings.types import DeploymentMethod
 from dissensus import InputError, locations
 from dissensus.analyses import ANALYSES
 from dissensus.config import check_paths, parse_study
+from dissensus.stages import launcher
 from dissensus.wiring import (
     BUDGET_RUN,
     COLUMNS,

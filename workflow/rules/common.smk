@@ -8,6 +8,11 @@ LOGGED = " 2>&1 | tee {log:q} >&2"
 NAME = r"[A-Za-z0-9][\w.-]*"
 
 
+onstart:
+    if not (IN_CONDA or workflow.non_local_exec):
+        launcher.start()
+
+
 wildcard_constraints:
     dataset=NAME,
     encoder=NAME,

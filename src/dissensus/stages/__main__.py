@@ -1,50 +1,15 @@
-"""Turn a rule's command line into a call of its stage, with typed arguments."""
+"""One job: in a fork of the launcher if there is one, and otherwise here."""
 
-import gc
-import json
 import os
 import sys
-from contextlib import suppress
-from importlib import import_module
-from pathlib import Path
-from typing import Any, get_type_hints
 
-from dissensus.errors import InputError, explained
-from dissensus.stages import ERROR_FILE
-
-
-def main(name: str, settings: str, *options: str) -> int:
-    # Importing torch makes a million objects, which the collector would go over again and again.
-    gc.set_threshold(200_000, 50, 50)
-    os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # torch reads it at import
-    from pydantic import validate_call
-
-    module, _, function = name.partition(".")
-    stage = getattr(import_module(f"dissensus.stages.{module}"), function)
-    paths: dict[str, list[str]] = {}
-    for word in options:
-        if word.startswith("--"):
-            current = paths[word[2:]] = []
-        elif word:
-            current.append(word)
-    hints = get_type_hints(stage)
-    arguments: dict[str, Any] = json.loads(settings)
-    for key, given in paths.items():
-        several = hints[key] in (list[Path], list[Path] | None)
-        arguments[key] = given if several else next(iter(given), None)
-    try:
-        validate_call(stage)(**arguments)
-    except (InputError, OSError) as error:
-        message = explained(error) if isinstance(error, OSError) else str(error)
-        print(f"\n{message}\n", file=sys.stderr)
-        with suppress(KeyError, OSError):  # the disk may be full
-            Path(os.environ[ERROR_FILE]).write_text(message, encoding="utf-8")
-        return 2
-    return 0
-
+from dissensus.stages import launcher
 
 if __name__ == "__main__":
-    status = main(*sys.argv[1:])
+    status = launcher.submit(sys.argv[1:])
+    if status is None:
+        from dissensus.stages.call import call
+
+        status = call(*sys.argv[1:])
     sys.stdout.flush()
-    sys.stderr.flush()
     os._exit(status)  # every file is closed, and taking torch apart would cost a third of a second

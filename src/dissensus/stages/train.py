@@ -1,7 +1,6 @@
 """One run."""
 
 import platform
-import sys
 import time
 from importlib.metadata import version
 from pathlib import Path
@@ -41,8 +40,6 @@ def train(
     record: Path | None = None,
     budget: tuple[Purchase, int] | None = None,
 ) -> None:
-    if not pretrained:  # pyarrow imports pandas if it can, which would be a twentieth of the job
-        sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     table = parquet.read_items(items)
     sides = split.of_run(table, seed, dataset, redraw)
     cut = table.scale.cut(positive_from) if LABELS[label].binary else None
