@@ -8,7 +8,7 @@ from dissensus import annotators
 from dissensus.errors import InputError
 from dissensus.items import Account, Coded, Ratings, count_levels
 
-pytestmark = pytest.mark.filterwarnings("ignore:The copy keyword")
+pytestmark = pytest.mark.filterwarnings("ignore:::crowdkit")
 
 
 def crowd(seed, items=300, honest=4, spammers=4, levels=4, per_item=5):

@@ -42,7 +42,8 @@ def parse(text):
         ("models: [mlp, {name: mlp_ats, after: mpl}]", ["mlp_ats: after", '"mlp"']),
         ("models: [mlp, {name: mlp_ats, after: mlp}]", ["accuracy", "binary_hard/bce"]),
         ("models: [{name: tuned, finetune: true}]", ["tuned", "frozen encoder"]),
-        ("models: [{name: regression, ats: true}]", ["regression", "ats"]),
+        ("models: [{name: regression, ats: true}]", ["regression", "plain linear"]),
+        ("{models: [mlp_ats], conditions: [mean/mse]}", ["mlp_ats", "scales logits"]),
         ("encoders: [features]", ["encoders", "does not suit vader"]),
         ("{budget: true, conditions: [binary_hard/bce]}", ["budget", "likert_soft"]),
         (f"datasets: [{{{MINE}, span: [start], text: t}}]", ["span", "two columns"]),
@@ -90,7 +91,7 @@ def test_the_second_papers_study_has_four_losses_and_then_the_winner_with_ats():
 
 
 def test_images_and_features_get_encoders_that_can_read_them():
-    text = "datasets: [vader, labelme, cifar10h]"
+    text = "datasets: [vader, labelme, cifar10h]\nconditions: [normalised/ce]"
     for more, wanted in (("", "dinov2"), ("\nencoders: [sbert, resnet50]", "resnet50")):
         study = parse(text + more)
         assert [study.encoders_of(d)[0].name for d in study.datasets] == [

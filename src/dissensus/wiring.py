@@ -235,7 +235,8 @@ class Wiring:
         return [f"{folder}/predictions.parquet" for folder in folders]
 
     def analysis_settings(self, analysis: str, w: Any) -> str:
-        return self.scoring(w, target=True, analysis=analysis, draws=self.study.bootstrap_draws)
+        draws = 0 if analysis in ("headroom", "confusion") else self.study.bootstrap_draws
+        return self.scoring(w, target=True, analysis=analysis, draws=draws)
 
     def published(self) -> dict[str, Any]:
         aliases = {d.name: d.published_as for d in self.study.datasets if d.published_as}
