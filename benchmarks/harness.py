@@ -22,6 +22,7 @@ song star sun tea town tree wall wind wine"""
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     peak_mb: float  # of the largest process
 
 
@@ -34,7 +35,11 @@ def timed(*command):
         if status:
             log.seek(0)
             sys.exit(log.read()[-3000:])
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    return Cost(
+        seconds,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
+    )
 
 
 def plain(*arguments):
@@ -43,7 +48,7 @@ def plain(*arguments):
 
 class Study:
     def __init__(self, folder, **config):
-        self.folder, self.results = folder, folder / "results"
+        self.folder, self.results, self.config = folder, folder / "results", config
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "study.yaml").write_text(yaml.safe_dump(config))
 

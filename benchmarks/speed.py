@@ -4,6 +4,7 @@ Our side counts Snakemake and every process's start-up. Run it on an idle machin
 """
 
 import argparse
+import os
 import tempfile
 from pathlib import Path
 
@@ -12,11 +13,10 @@ import pandas as pd
 from harness import Study, jittered, plain, synthetic_features, synthetic_texts
 from plain import CONDITIONS
 
-from dissensus import config, locations, parquet
+from dissensus import config, locations, parquet, storage
 from dissensus.devices import best_device, fast_bfloat16
 from dissensus.labels import LABELS
 
-SEEDS = 5
 PAPER_ITEMS = {"offensive": 35_811, "hate_speech": 5_990, "toxic": 106_035, "aggression": 22_981}
 PAPER_WIDTHS = {"sbert": 384, "roberta": 768}
 
@@ -26,13 +26,18 @@ def say(work, ours, theirs, quality):
     print(f"| {work} | {theirs.seconds:.0f} s | {ours.seconds:.0f} s | {ratio} | {quality} |")
 
 
-def run_folders(dataset, encoder, seeds=SEEDS, conditions=CONDITIONS):
+def run_folders(dataset, encoder, seeds, conditions=CONDITIONS):
     return [f"runs/{dataset}/{encoder}/mlp/{c}/seed{s}" for c in conditions for s in range(seeds)]
 
 
-def embedding(folder, mirror):
+def embedding(folder, args):
     """Then both sides train on their own features, for the quality of the whole path."""
-    keys = {"encoders": ["roberta"], "conditions": CONDITIONS, "mirror": mirror}
+    keys = {
+        "encoders": ["roberta"],
+        "conditions": CONDITIONS,
+        "mirror": args.mirror,
+        "seeds": args.seeds,
+    }
     study = Study(folder, datasets=["sbic_dev"], **keys)
     study.make("items/sbic_dev.parquet", "encoders/sbic_dev/roberta.json")
     items, reference = study.results / "items/sbic_dev.parquet", folder / "plain.npy"
@@ -46,11 +51,12 @@ def embedding(folder, mirror):
 
 
 def _training(study, dataset, encoder, cut, reference=None):
+    seeds = study.config["seeds"]
     items, features = f"items/{dataset}.parquet", f"embeddings/{dataset}/{encoder}.npy"
     study.make(items, features)
     given = reference or study.results / features
-    theirs = plain("train", study.results / items, given, cut, SEEDS, study.folder / "plain.csv")
-    ours = study.make(*(f"{run}/run.json" for run in run_folders(dataset, encoder)))
+    theirs = plain("train", study.results / items, given, cut, seeds, study.folder / "plain.csv")
+    ours = study.make(*(f"{run}/run.json" for run in run_folders(dataset, encoder, seeds)))
     study.make("tables/runs.csv")
     found, wanted = (
         pd.read_csv(path).groupby(["metric", "label", "loss"])["value"].mean()
@@ -61,21 +67,24 @@ def _training(study, dataset, encoder, cut, reference=None):
         f"`{metric}` {each.mean():+.1%} (worst {each.max():+.1%}, {'/'.join(each.idxmax()[1:])})"
         for metric, each in change.groupby("metric")
     )
-    say(f"Train {len(CONDITIONS) * SEEDS} runs, `{dataset}`", ours, theirs, quality)
+    say(f"Train {len(CONDITIONS) * seeds} runs, `{dataset}`", ours, theirs, quality)
 
 
-def vader(folder, mirror):
-    _training(Study(folder, conditions=CONDITIONS), "vader", "sbert", 5)
+def vader(folder, args):
+    _training(Study(folder, conditions=CONDITIONS, seeds=args.seeds), "vader", "sbert", 5)
 
 
-def large(folder, mirror):
+def large(folder, args):
     dataset = synthetic_features(folder, "synthetic_35000", 35_000, 384)
     _training(
-        Study(folder, datasets=[dataset], conditions=CONDITIONS), dataset["name"], "features", 2
+        Study(folder, datasets=[dataset], conditions=CONDITIONS, seeds=args.seeds),
+        dataset["name"],
+        "features",
+        2,
     )
 
 
-def paper(folder, mirror):
+def paper(folder, args):
     """Synthetic data of the paper's sizes. One run in 70 is trained, and stands for the rest."""
     datasets = [
         synthetic_features(folder, f"{name}_{encoder}", items, width)
@@ -88,7 +97,10 @@ def paper(folder, mirror):
         *(f"items/{n}.parquet" for n in names), *(f"embeddings/{n}/features.npy" for n in names)
     )
     samples = [run_folders(name, "features", 1, ["likert_soft/cum_ce"])[0] for name in names]
-    sampled = study.make(*(f"{run}/run.json" for run in samples))
+    study.make(*(f"{run}/run.json" for run in samples))
+    # The loops alone, with all cores busy: a real study takes longer than this.
+    records = [storage.read_json(study.results / run / "run.json") for run in samples]
+    training = 70 * sum(record["seconds"] for record in records) / os.cpu_count()
     for name, sample in zip(names, samples, strict=True):
         ids, sides, logits, _ = parquet.read_predictions(
             study.results / sample / "predictions.parquet"
@@ -110,7 +122,6 @@ def paper(folder, mirror):
         for kind in ("pdf", "png", "svg")
     ]
     core, rest = study.make(*tables, *figures), study.make("all")
-    training = 70 * sampled.seconds
     for work, cost in (("Tables, significance and figures", core), ("Analyses and report", rest)):
         share = f"{cost.seconds / training:.1%} of training, estimated at {training:,.0f} s"
         print(f"| {work}, paper's size | | {cost.seconds:.0f} s | | {share} |")
@@ -119,8 +130,8 @@ def paper(folder, mirror):
     print(f"| Dry run of 560 runs | | {whole.make('all', options=['-n']).seconds:.1f} s | | |")
 
 
-def growth(folder, mirror):
-    print("\n| Items | Stage | Seconds | Peak MB |\n|--:|---|--:|--:|")
+def growth(folder, args):
+    print("\n| Items | Stage | CPU seconds | Peak MB |\n|--:|---|--:|--:|")
     for items in (10_000, 100_000):
         dataset = synthetic_texts(folder / str(items), "texts", items)
         study = Study(
@@ -133,8 +144,8 @@ def growth(folder, mirror):
             "train": "runs/texts/sbert/mlp/likert_soft/cum_ce/seed0/run.json",
             "evaluate": "tables/significance.csv",
         }.items():
-            cost = study.make(target)
-            print(f"| {items:,} | {stage} | {cost.seconds:.1f} | {cost.peak_mb:,.0f} |")
+            cost = study.make(target, options=["--cores", "1"])
+            print(f"| {items:,} | {stage} | {cost.cpu_seconds:.1f} | {cost.peak_mb:,.0f} |")
 
 
 PARTS = {part.__name__: part for part in (embedding, vader, large, paper, growth)}
@@ -146,16 +157,17 @@ def main():
     parser.add_argument(
         "--mirror", type=lambda path: str(Path(path).resolve()), help="for sbic_dev"
     )
+    parser.add_argument("--seeds", type=int, default=5, help="of each timed condition")
     parser.add_argument("--keep", type=Path, help="a new folder to work in, and leave behind")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"unknown part {unknown.pop()}")
     beside = locations.ROOT.parent / "shared" / "data"
-    mirror = args.mirror or (str(beside) if beside.is_dir() else None)
+    args.mirror = args.mirror or (str(beside) if beside.is_dir() else None)
     print("| Work | Baseline | dissensus | Speed-up | Quality |\n|---|--:|--:|--:|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for name in args.parts or PARTS:
-            PARTS[name]((args.keep or Path(scratch)).resolve() / name, mirror)
+            PARTS[name]((args.keep or Path(scratch)).resolve() / name, args)
 
 
 if __name__ == "__main__":
