@@ -59,7 +59,8 @@ def _judge(
             own.append(replace(narrowed, gold=None) if part.kind == "annotators" else narrowed)
             groups.append(r.test_groups[here])
     head = (part.kind, part.by, part.group, round(sum(map(len, own)) / len(seeds)))
-    if not enough(items=head[-1]):
+    unrelated = round(sum(len(np.unique(each)) for each in groups) / len(seeds))
+    if not enough(items=unrelated):
         yield (
             *head,
             main_metric(part.kind, fine=seeds[0][1].fine),
@@ -178,7 +179,7 @@ def sentences(tables: Tables) -> list[str]:
         if small := len(main) - len(judged):
             verb = "is" if small == 1 else "are"
             lines[-1] += (
-                f" {counted(small, 'group')} of under {LEAST_ITEMS} items {verb} {TOO_SMALL}."
+                f" {counted(small, 'group')} of under {LEAST_ITEMS} unrelated items {verb} {TOO_SMALL}."
             )
     return lines
 

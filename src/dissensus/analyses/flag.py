@@ -12,7 +12,7 @@ from scipy.special import betaincinv
 from dissensus.analyses.inputs import AnalysisInputs
 from dissensus.core.errors import InputError, counted
 from dissensus.display.grids import Grid, Tables
-from dissensus.display.numbers import ABSENT
+from dissensus.display.numbers import spanned
 from dissensus.display.styles import FIRST
 from dissensus.display.theme import BAND, legend, panels
 from dissensus.evaluation.selection import on_first_split
@@ -47,7 +47,8 @@ def tables(given: AnalysisInputs) -> Tables:
     def table(thresholds: list[float]) -> pd.DataFrame:
         found = _at(thresholds, test, groups, given.draws)
         rows = frame(given.dataset, ((*model.run.system, *row) for row in found), _COLUMNS)
-        return rows.assign(test_items=len(test), positives=test.positive.sum())
+        sizes = {"test_items": len(test), "positives": test.positive.sum()}
+        return rows.assign(**sizes, test_groups=len(np.unique(groups)))
 
     aimed = table([each.value if each.met else np.nan for each in chosen])
     aimed.insert(aimed.columns.get_loc("threshold"), "aim", [each.aim for each in chosen])
@@ -72,7 +73,7 @@ def _at(thresholds: list[float], test: Scored, groups: np.ndarray, draws: int) -
 
 def _spanned(row: Any, name: str) -> str:
     value, low, high = (getattr(row, name + end) for end in ("", "_low", "_high"))
-    return ABSENT if pd.isna(value) else f"{value:.0%} ({low:.0%} to {high:.0%})"
+    return spanned(value, low, high, form=".0%")
 
 
 def grids(title: str, tables: Tables) -> list[Grid]:
@@ -94,8 +95,12 @@ def sentences(tables: Tables) -> list[str]:
     """The answer in words."""
     table = tables["flag"]
     first = next(table.itertuples())
-    if not enough(items=first.test_items, positives=first.positives):
-        return [f"Too few to tell from {counted(first.positives, 'positive test item')}."]
+    if not enough(items=first.test_groups, positives=first.positives):
+        positives = counted(first.positives, "positive test item")
+        groups = f" in {counted(first.test_groups, 'group')}"
+        return [
+            f"Too few to tell from {positives}{groups * (first.test_groups < first.test_items)}."
+        ]
     meaning = (
         "Precision is the share of flagged items that most annotators find positive, and recall "
         "the share of such items that are flagged."

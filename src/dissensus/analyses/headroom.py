@@ -73,7 +73,7 @@ def sentences(tables: Tables) -> list[str]:
     metric = main_metric_of(table)
     best = next(table[(table["metric"] == metric) & table["chosen"]].itertuples())
     mean, prior, floor = (number(value, metric) for value in (best.mean, best.prior, best.floor))
-    found = verdict(best.low, best.high, items=best.test_items)
+    found = verdict(best.low, best.high, items=best.test_groups)
     lines = [
         f"With this encoder, validation items choose {described(best)}. Over its seeds, its "
         f"{score_words(metric)} is {mean}, against {prior} for giving every item the same answer: "

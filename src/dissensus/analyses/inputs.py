@@ -33,9 +33,10 @@ class AnalysisInputs:
         return best_system(self.runs, self.select_by)[0]
 
     def supported(self, table: pd.DataFrame) -> pd.DataFrame:
-        """With the `test_items` and the `seeds` that a verdict on one of its rows rests on."""
-        tested = self.items.rated[self.best[0].test_rows].sum()
-        return table.assign(test_items=tested, seeds=len(self.best))
+        """Add the columns `test_items`, `seeds` and `test_groups`, on which a verdict rests."""
+        rated = self.items.rated[self.best[0].test_rows]
+        groups = len(set(self.best[0].test_groups[rated].tolist()))
+        return table.assign(test_items=rated.sum(), seeds=len(self.best), test_groups=groups)
 
     def chosen(self, table: pd.DataFrame) -> pd.Series:
         """Which of its rows are about the best system."""

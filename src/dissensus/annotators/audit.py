@@ -1,149 +1,165 @@
 """The audit's tables: which labels to keep, which items to rate again, and how people rate."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
-from scipy.special import softmax, stdtrit
 
-from dissensus.annotators import beliefs
-from dissensus.annotators.habits import CARELESS, Habits, habits
+from dissensus.annotators.groups import Difference, compare_groups, unevenly_noisy
+from dissensus.annotators.habits import Habits, judge_habits
+from dissensus.annotators.labels import Labels, has_true_class, label_items
+from dissensus.annotators.pool import LEAST_REPEATS
+from dissensus.annotators.repeats import one_per_annotator
 from dissensus.annotators.summary import Summary, summarise
 from dissensus.core.counts import most_frequent
-from dissensus.core.errors import quoted
-from dissensus.core.items import NO_GOLD, Coded, Ratings
+from dissensus.core.errors import counted, listing
+from dissensus.core.items import Items, Ratings
 from dissensus.core.scale import Level
-from dissensus.metrics.claims import enough
 
-GROUP_COLUMNS = [
-    *("by", "group", "annotators", "ratings", "lean", "lean_low", "lean_high"),
-    *("quality", "quality_low", "quality_high", "noisy"),
-]
+_NEARLY_EVERY_LABEL = 0.9
 
 
 @dataclass(frozen=True)
 class Audit:
-    """docs/annotators.md explains the columns."""
+    """docs/annotators.md explains the tables' columns."""
 
-    items: pd.DataFrame
-    annotators: pd.DataFrame
+    items: pd.DataFrame  # a row for each id of the file, indexed by its item's row in `ratings`
+    annotators: pd.DataFrame  # indexed by the annotator's number in `ratings`
     groups: pd.DataFrame
+    differences: list[Difference]
+    ratings: Ratings
     summary: Summary
     habits: Habits
     gold_items: int  # that set the confidence
-    of_classes: bool  # the probabilities are of one true class, and not shares of annotators
     with_model: bool
     warnings: list[str]
+
+    @property
+    def of_classes(self) -> bool:
+        """Whether the probabilities are of one true class, and not shares of annotators."""
+        return has_true_class(self.ratings.items)
+
+    @property
+    def distinct_items(self) -> pd.DataFrame:
+        """The items table with one row for all the ids that share a text."""
+        return self.items[~self.items.index.duplicated()]
 
 
 def audit(
     ratings: Ratings, positive_from: Level | None = None, log_q: np.ndarray | None = None
 ) -> Audit:
-    """`log_q` holds cross-fitted predictions. Attributes `annotators:<column>` name groups."""
-    items, scale, found = ratings.items, ratings.items.scale, habits(ratings)
-    of_classes = not scale.ordered or len(scale) == 2
-    if of_classes:
-        belief = beliefs.true_classes(ratings, log_q)
-    else:
-        careless = np.append(np.isin(found.habit, CARELESS), False)[ratings.annotator.codes]
-        belief = beliefs.shares(ratings, log_q, careless)
-    p = np.exp(belief.log_p)
-    consensus = beliefs.leading(p, fine=scale.fine)
-    gold = np.flatnonzero(items.rated & (items.gold is not None) & (items.gold != NO_GOLD))
-    gold = gold if enough(items=len(gold)) and not scale.fine else gold[:0]
-    if items.gold is not None and len(gold):
-        right = consensus[gold] == items.gold[gold]
-        p = softmax(belief.log_p * _sharpness(belief.log_p[gold], right), axis=1)
+    """Audit the ratings. `log_q` holds a trained model's cross-fitted predictions, if any.
 
-    rows, levels = np.flatnonzero(items.rated), np.array(scale.levels, object)
-    majority = np.where(most_frequent(items.counts), p + 1, 0).argmax(1)  # a tie follows `p`
-    table = pd.DataFrame(
-        {
-            "item_id": [items.ids[row] for row in rows],
-            "text": [items.text(row) for row in rows.tolist()],
-            "ratings": items.counts[rows].sum(1),
-            "majority": levels[majority[rows]],
-            "consensus": levels[consensus[rows]],
-            "confidence": p[rows, consensus[rows]],
-            **{f"p_{level}": p[rows, k] for k, level in enumerate(scale.levels)},
-            "rate_again": np.argsort(np.argsort(-belief.doubt[rows].round(9), kind="stable")) + 1,
-        }
-    ).infer_objects()
-    # A rating that is alone on its item has nothing to agree with, unless a model stands in.
-    checked = (items.counts.sum(1)[ratings.item] > 1) | (log_q is not None)
-    people = _annotators(ratings.annotator, found, belief.agreement, checked)
-    groups = _groups(ratings, people)
-    summary = summarise(ratings, positive_from, found)
-    warnings = summary.warnings + _unevenly_noisy(groups)
-    facts = len(gold), of_classes, log_q is not None, warnings
+    The ratings' attributes `annotators:<column>` name groups of annotators.
+    """
+    distinct, habits = one_per_annotator(ratings), judge_habits(ratings)
+    labels = label_items(distinct, ratings.items.scale.cut(positive_from), log_q)
+    people = _annotator_table(ratings, habits, labels)
+    groups, differences = compare_groups(ratings, people, habits.leans)
+    summary = summarise(ratings, positive_from, habits)
+    warnings = [
+        *summary.warnings,
+        *_label_warnings(ratings, labels, repeats=len(ratings.item) - len(distinct.item)),
+        *_annotator_warnings(ratings.annotator.names, habits),
+        *unevenly_noisy(groups),
+    ]
     return Audit(
-        table, people[found.ratings > 0].reset_index(drop=True), groups, summary, found, *facts
+        items=_item_table(ratings.items, labels),
+        annotators=people[habits.ratings > 0],
+        groups=groups,
+        differences=differences,
+        ratings=ratings,
+        summary=summary,
+        habits=habits,
+        gold_items=labels.gold_items,
+        with_model=log_q is not None,
+        warnings=warnings,
     )
 
 
-def _sharpness(log_p: np.ndarray, right: np.ndarray) -> float:
-    """The power of the probabilities at which their mean confidence is the share that is right."""
-    accuracy = (right.sum() + 0.5) / (len(right) + 1)
+def _item_table(items: Items, labels: Labels) -> pd.DataFrame:
+    rows, levels = np.flatnonzero(items.rated), np.array(items.scale.levels, object)
+    # A tie for the majority goes to the consensus, or else to the likelier level.
+    preference = labels.p + (np.arange(len(levels)) == labels.consensus[:, None])
+    majority = np.where(most_frequent(items.counts), preference + 1, 0).argmax(1)
+    queue = np.argsort(-labels.doubt[rows].round(9), kind="stable")
+    columns = {
+        "item_id": [_ids_in_file(items, row) for row in rows.tolist()],
+        "text": [items.text(row) for row in rows.tolist()],
+        "ratings": items.counts[rows].sum(1),
+        "majority": levels[majority[rows]],
+        "consensus": levels[labels.consensus[rows]],
+        "confidence": labels.confidence[rows],
+        **{f"p_{level}": labels.p[rows, k] for k, level in enumerate(levels)},
+        "rate_again": np.argsort(queue) + 1,
+    }
+    if labels.pool:
+        columns["expected_rating"] = labels.pool.shares[rows] @ np.array(items.scale.values)
+        columns |= {"expected_low": labels.pool.low[rows], "expected_high": labels.pool.high[rows]}
+    if labels.positive is not None:
+        columns["positive_probability"] = labels.positive[rows]
+    return pd.DataFrame(columns, index=rows).explode("item_id").infer_objects()
 
-    def excess(log_power: float) -> float:
-        return softmax(log_p * np.exp(log_power), axis=1).max(1).mean() - accuracy
 
-    low, high = -6, 3
-    found = low if excess(low) > 0 else high if excess(high) < 0 else brentq(excess, low, high)
-    return float(np.exp(found))
+def _ids_in_file(items: Items, row: int) -> list[str]:
+    """All the ids that were pooled into an item, each with the prefix that the item's own id has."""
+    own, pooled = items.ids[row], items.source_ids[row]
+    if len(pooled) < 2 or not own.endswith(pooled[0]):
+        return [own]
+    return [own.removesuffix(pooled[0]) + name for name in pooled]
 
 
-def _annotators(
-    who: Coded, found: Habits, agreement: np.ndarray, checked: np.ndarray
-) -> pd.DataFrame:
-    rows = checked & (who.codes >= 0)
-    total, n = (np.bincount(who.codes[rows], w, len(who.names)) for w in (agreement[rows], None))
+def _annotator_table(ratings: Ratings, habits: Habits, labels: Labels) -> pd.DataFrame:
+    leans = habits.leans
     return pd.DataFrame(
         {
-            "annotator": pd.array(who.names, "str"),
-            "ratings": found.ratings,
-            "quality": total / np.where(n > 0, n, np.nan),
-            "lean": found.lean,
-            "lean_low": found.lean - found.margin,
-            "lean_high": found.lean + found.margin,
-            "habit": found.habit,
+            "annotator": pd.array(ratings.annotator.names, "str"),
+            "ratings": habits.ratings,
+            "quality": labels.checks.quality,
+            "lean": leans.value,
+            "lean_low": leans.value - leans.margin,
+            "lean_high": leans.value + leans.margin,
+            "habit": habits.habit,
+            "reliability": labels.checks.reliability,
+            "subset": pd.Series(leans.subset + 1, dtype="Int64").where(~np.isnan(leans.value)),
         }
     )
 
 
-def _groups(ratings: Ratings, people: pd.DataFrame) -> pd.DataFrame:
-    """Means over each group's people, so that one busy annotator is not taken for a crowd."""
-    rows = []
-    for key, column in ratings.attributes.items():
-        kind, _, by = key.partition(":")
-        pairs = pd.DataFrame({"who": ratings.annotator.codes, "group": column.codes})
-        sizes = pairs[pairs["who"] >= 0].groupby(["group", "who"]).size()
-        for code, own in sizes.groupby("group") if kind == "annotators" else ():
-            members = people.iloc[own.index.get_level_values("who")]
-            name = column.names[code] if code >= 0 else "(blank)"
-            means = (x for name in ("lean", "quality") for x in _with_interval(members[name]))
-            noisy = (members["habit"] == "noisy").sum()
-            rows.append((by, name, len(members), own.sum(), *means, noisy))
-    return pd.DataFrame(rows, columns=GROUP_COLUMNS)
+def _label_warnings(ratings: Ratings, labels: Labels, repeats: int) -> Iterator[str]:
+    items = ratings.items
+    tally = np.bincount(labels.consensus[items.rated])
+    if tally.max() >= _NEARLY_EVERY_LABEL * tally.sum():
+        share = items.counts[:, tally.argmax()].sum() / items.counts.sum()
+        finer = "positive_probability" if labels.positive is not None else "its p_ column"
+        yield (
+            f"One level takes nearly every label: {listing([items.scale.levels[tally.argmax()]])} "
+            f"is the consensus of {tally.max():,} of {tally.sum():,} items, and {share:.0%} of the "
+            f"ratings. To find the rare cases, sort items.csv by {finer}."
+        )
+    if labels.pool and np.isnan(labels.pool.low).all():
+        yield (
+            "Too few items have a second rating to tell an item's level from its annotators' "
+            f"noise, so expected_rating has no interval. That takes {LEAST_REPEATS} such ratings."
+        )
+    if repeats:
+        yield (
+            f"{counted(repeats, 'rating')} came from someone who had rated the same text already. "
+            "Each annotator counts once for a text, with their commonest answer."
+        )
 
 
-def _with_interval(values: pd.Series) -> tuple[float, float, float]:
-    margin = stdtrit(values.count() - 1, 0.975) * values.sem()
-    return values.mean(), values.mean() - margin, values.mean() + margin
-
-
-def _unevenly_noisy(groups: pd.DataFrame) -> list[str]:
-    lines = []
-    for by, part in groups.groupby("by", sort=False):
-        most, noisy = part.loc[part["noisy"].idxmax()], part["noisy"].sum()
-        rest = part["annotators"].sum() - most["annotators"]
-        denser = most["noisy"] * rest > 1.5 * (noisy - most["noisy"]) * most["annotators"]
-        if most["noisy"] > max(1, noisy / 2) and denser:
-            lines.append(
-                f"{most['noisy']} of the {noisy} annotators who are marked noisy are in the group "
-                f"{quoted(most['group'])} of {quoted(by)}, which has {most['annotators']} of all "
-                f"{part['annotators'].sum()}. That may be a different view: read their ratings "
-                "before you act on the mark."
-            )
-    return lines
+def _annotator_warnings(names: list[str], habits: Habits) -> Iterator[str]:
+    subsets = np.unique(habits.leans.subset[~np.isnan(habits.leans.value)])
+    if len(subsets) > 1:
+        yield (
+            f"The annotators form {len(subsets)} subsets that share no item, so they cannot be "
+            "compared: each lean is from the median of its own subset, and the subsets are taken "
+            "to rate alike. Have them rate some of the same items."
+        )
+    if on_hard_items := [names[k] for k in np.flatnonzero(habits.hard_items)]:
+        yield (
+            f"The reliability of {listing(on_hard_items)} is low, but the others agree no better "
+            "on the same items. Those items may be hard, so this is no mark against them."
+        )

@@ -1,11 +1,11 @@
 """Annotator models, which estimate each item's one true class and who is to be trusted.
 
 Both are fitted by expectation maximisation. An item meets the model through a sparse matrix of
-counts, (items, annotators × levels), so each step is two matrix products.
+counts, (items, answers), so each step is two matrix products.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,40 +23,76 @@ _TINY = 1e-10
 
 
 @dataclass(frozen=True)
+class Answers:
+    """How often each item got each answer. An answer is one annotator's choice of one class.
+
+    Only the answers that occur have a column, as most annotators never choose most of many classes.
+    """
+
+    counts: sparse.csr_array  # (items, answers)
+    annotator: np.ndarray  # of each answer
+    level: np.ndarray  # of each answer
+    annotators: int
+    levels: int
+
+    @classmethod
+    def of(
+        cls, item: np.ndarray, annotator: np.ndarray, level: np.ndarray, shape: tuple[int, int, int]
+    ) -> tuple["Answers", np.ndarray]:
+        """Count ratings, and give each one's answer. `shape` is (items, annotators, levels)."""
+        items, annotators, levels = shape
+        codes, answer = np.unique(annotator.astype(np.int64) * levels + level, return_inverse=True)
+        counts = sparse.csr_array((np.ones(len(item)), (item, answer)), (items, len(codes)))
+        return cls(counts, codes // levels, codes % levels, annotators, levels), answer
+
+    def of_items(self, rows: np.ndarray) -> "Answers":
+        """The counts of some of the items."""
+        return replace(self, counts=self.counts[rows])
+
+    def as_table(self, values: np.ndarray) -> np.ndarray:
+        """A value for each answer as a table, (annotators, levels), with 0 where there is none."""
+        table = np.zeros((self.annotators, self.levels))
+        table[self.annotator, self.level] = values
+        return table
+
+
+@dataclass(frozen=True)
 class AnnotatorModel:
     """What each annotator's ratings say about an item's true class."""
 
-    # The log-probability of each (annotator, rating) under each true class, up to a constant.
-    evidence: np.ndarray  # (annotators × levels, levels)
+    # The log-probability of each answer under each true class, up to a constant.
+    evidence: np.ndarray  # (answers, levels)
     log_prior: np.ndarray  # (levels,)
     competence: np.ndarray  # (annotators,)
 
-    def posterior(self, answers: sparse.csr_array) -> np.ndarray:
+    def posterior(self, answers: Answers) -> np.ndarray:
         """Each item's chance of each class: (items, levels)."""
-        return _normalised(answers @ self.evidence + self.log_prior)[0]
+        return _normalised(answers.counts @ self.evidence + self.log_prior)[0]
 
 
 def _normalised(log_odds: np.ndarray) -> tuple[np.ndarray, float]:
     """The rows' softmax, and the total of their log-sums."""
-    top = log_odds.max(1, keepdims=True)
-    odds = np.exp(log_odds - top)
-    total = odds.sum(1, keepdims=True)
-    return odds / total, float((top + np.log(total)).sum())
+    by_class = np.ascontiguousarray(log_odds.T)  # NumPy reduces short rows several times slower
+    top = by_class.max(0)
+    odds = np.exp(by_class - top)
+    total = odds.sum(0)
+    return np.ascontiguousarray((odds / total).T), float((top + np.log(total)).sum())
 
 
-def mace(answers: sparse.csr_array, levels: int, starts: int = 10) -> AnnotatorModel:
+def mace(answers: Answers, starts: int = 10) -> AnnotatorModel:
     """Hovy et al. (2013), by variational Bayes, from the best of several random starts.
 
     An annotator either knows the class or answers from a habit of their own. Competence is the
     chance of knowing.
     """
-    people = answers.shape[1] // levels
-    given = answers.sum(0).reshape(people, levels)
+    people, levels = answers.annotators, answers.levels
+    given = answers.as_table(answers.counts.sum(0))
     # A rating bears only on the class that it names, so it needs one cell of the items' odds.
-    found = answers.tocoo()
-    cells = found.row.astype(np.int64) * levels + found.col % levels
+    entries = answers.counts.tocoo()
+    cells = entries.row.astype(np.int64) * levels + answers.level[entries.col]
+    choices = (answers.annotator * levels + answers.level)[entries.col]
     support = sparse.csr_array(
-        (found.data, (cells, found.col)), (answers.shape[0] * levels, given.size)
+        (entries.data, (cells, choices)), (entries.shape[0] * levels, given.size)
     )
     gathered = support.T.tocsr()
 
@@ -78,7 +114,7 @@ def mace(answers: sparse.csr_array, levels: int, starts: int = 10) -> AnnotatorM
         gain, _, likelihood = expect(state, habit)
         fits.append((likelihood, gain, distribution(state)[:, 1]))
     _, gain, competence = max(fits, key=lambda fit: fit[0])
-    evidence = (gain[:, :, None] * np.eye(levels)).reshape(-1, levels)
+    evidence = gain[answers.annotator, answers.level, None] * np.eye(levels)[answers.level]
     return AnnotatorModel(evidence, np.zeros(levels), competence)
 
 
@@ -86,24 +122,31 @@ def _variational(counts: np.ndarray) -> np.ndarray:
     return np.exp(digamma(counts) - digamma(counts.sum(1, keepdims=True)))
 
 
-def dawid_skene(
-    answers: sparse.csr_array, levels: int, shrinkage: float = 0, steps: int = 100
-) -> AnnotatorModel:
+def dawid_skene(answers: Answers, shrinkage: float = 0, steps: int = 100) -> AnnotatorModel:
     """Dawid and Skene (1979): a confusion matrix per annotator, starting from the raw shares.
 
     Competence is the expected share of an annotator's ratings that name the true class.
     `shrinkage` adds that many ratings in the crowd's proportions to each column of a matrix.
     """
-    people, by_answer = answers.shape[1] // levels, answers.T.tocsr()
-    posterior = distribution(answers @ np.tile(np.eye(levels), (people, 1)))
+    columns = np.arange(len(answers.level))
+    by_answer = answers.counts.T.tocsr()
+    by_level, by_annotator = (
+        sparse.csr_array((np.ones(len(columns)), (codes, columns)), (size, len(columns)))
+        for codes, size in (
+            (answers.level, answers.levels),
+            (answers.annotator, answers.annotators),
+        )
+    )
+    posterior = distribution((answers.counts @ by_level.T).toarray())
     for _ in range(steps):
-        expected = (by_answer @ posterior).reshape(people, levels, levels)  # rating, true class
-        crowd = distribution(expected.sum(0).T + 1).T
-        confusion = np.maximum(expected + shrinkage * crowd, _TINY)
+        expected = by_answer @ posterior  # (answers, true classes)
+        crowd = distribution((by_level @ expected).T + 1).T  # (ratings, true classes)
+        confusion = expected + shrinkage * crowd[answers.level] + _TINY
+        totals = by_annotator @ expected + shrinkage + answers.levels * _TINY
         fitted = AnnotatorModel(
-            np.log(confusion / confusion.sum(1, keepdims=True)).reshape(-1, levels),
+            np.log(confusion / totals[answers.annotator]),
             np.log(np.maximum(posterior.mean(0), _TINY)),
-            np.trace(confusion, axis1=1, axis2=2) / confusion.sum((1, 2)),
+            by_annotator @ confusion[columns, answers.level] / totals.sum(1),
         )
         before, posterior = posterior, fitted.posterior(answers)
         if np.abs(posterior - before).max() < _DS_TOLERANCE:
@@ -111,19 +154,18 @@ def dawid_skene(
     return fitted
 
 
-ANNOTATOR_MODELS: dict[str, Callable[[sparse.csr_array, int], AnnotatorModel]] = {
+ANNOTATOR_MODELS: dict[str, Callable[[Answers], AnnotatorModel]] = {
     "mace": mace,
     "dawid_skene": dawid_skene,
 }
 
 
-def answer_matrix(ratings: Ratings) -> sparse.csr_array:
+def named_answers(ratings: Ratings) -> Answers:
     """The ratings whose annotator is known."""
-    who, levels = ratings.annotator, len(ratings.items.scale)
+    who = ratings.annotator
     known = who.codes >= 0
-    columns = who.codes[known].astype(np.int64) * levels + ratings.level[known]
-    shape = (len(ratings.items), len(who.names) * levels)
-    return sparse.csr_array((np.ones(known.sum()), (ratings.item[known], columns)), shape)
+    shape = len(ratings.items), len(who.names), len(ratings.items.scale)
+    return Answers.of(ratings.item[known], who.codes[known], ratings.level[known], shape)[0]
 
 
 class Competence(NamedTuple):
@@ -155,14 +197,14 @@ def estimate(
 
     Test items have no part in the fit. An item with no known annotator keeps its raw shares.
     """
-    items, answers = ratings.items, answer_matrix(ratings)
-    named = answers.sum(1) > 0
-    used = answers[np.flatnonzero(named & (sides != "test"))]
-    if not used.nnz:
+    items, answers = ratings.items, named_answers(ratings)
+    named = answers.counts.sum(1) > 0
+    used = answers.of_items(np.flatnonzero(named & (sides != "test")))
+    if not used.counts.nnz:
         raise _needs_annotators(label)
-    fitted = ANNOTATOR_MODELS[label](used, len(items.scale))
+    fitted = ANNOTATOR_MODELS[label](used)
     shares = items.counts / np.maximum(items.counts.sum(1, keepdims=True), 1)
-    sizes = used.sum(0).reshape(len(fitted.competence), -1).sum(1).astype(int)
+    sizes = used.as_table(used.counts.sum(0)).sum(1).astype(int)
     people = map(Competence, ratings.annotator.names, sizes.tolist(), fitted.competence.tolist())
     posterior = np.where(named[:, None], fitted.posterior(answers), shares)
     return posterior, sorted((p for p in people if p.ratings), key=lambda p: p.competence)

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from dissensus.annotators import agreement
-from dissensus.annotators.habits import HABITS, Habits, habits
+from dissensus.annotators.habits import HABITS, Habits, judge_habits
 from dissensus.core.counts import binarise, distribution, most_frequent, pair_distance
 from dissensus.core.errors import listing
 from dissensus.core.items import NO_GOLD, SIDES, Items, Ratings
@@ -111,7 +111,7 @@ def summarise_split(
 
 
 def summarise(
-    ratings: Ratings, positive_from: Level | None, found: Habits | None = None
+    ratings: Ratings, positive_from: Level | None, habits: Habits | None = None
 ) -> Summary:
     """The sizes, the scale, the agreement, and what looks doubtful."""
     items = ratings.items
@@ -153,7 +153,13 @@ def summarise(
             f"The annotators agree no more than chance would have it (alpha {alpha:.3f}). Check "
             "that the file is read rightly, and that they understood the question alike."
         )
-    found = found or habits(ratings)
+    habits = habits or judge_habits(ratings)
+    if opposed := [ratings.annotator.names[k] for k in np.flatnonzero(habits.opposed)]:
+        warnings.append(
+            f"The ratings of {listing(opposed)} run against the others' on the same items. Ask "
+            "whether they read the scale the other way round; if not, it is a different view."
+        )
+    habit_counts = Counter(habits.habit[habits.ratings > 0].tolist())
     dispute = np.nan_to_num(pair_distance(counts, ordered=scale.ordered))
     disputed = np.lexsort((-per_item, -dispute))[:DISPUTED_ITEMS]
     codes = ratings.annotator.codes
@@ -190,21 +196,21 @@ def summarise(
         ],
         distant_annotators=agreement.distant_annotators(ratings),
         warnings=warnings,
-        habits={k: n for k in HABITS if (n := int((found.habit[found.ratings > 0] == k).sum()))},
-        marked_annotators=_marked(ratings.annotator.names, found),
+        habits={name: habit_counts[name] for name in HABITS if habit_counts[name]},
+        marked_annotators=_marked(ratings.annotator.names, habits),
     )
 
 
-def _marked(names: list[str], found: Habits) -> list[Marked]:
-    marked = np.flatnonzero(~np.isin(found.habit, ["typical", "too_few"]))
+def _marked(names: list[str], habits: Habits) -> list[Marked]:
+    marked, leans = np.flatnonzero(~np.isin(habits.habit, ["typical", "too_few"])), habits.leans
     return [
         Marked(
             annotator=names[k],
-            ratings=found.ratings[k],
-            habit=found.habit[k],
-            lean=None if np.isnan(found.lean[k]) else round(found.lean[k], 3),
+            ratings=habits.ratings[k],
+            habit=habits.habit[k],
+            lean=None if np.isnan(leans.value[k]) else round(leans.value[k], 3),
         )
-        for k in sorted(marked, key=lambda k: (-found.ratings[k], names[k]))
+        for k in sorted(marked, key=lambda k: (-habits.ratings[k], names[k]))
     ]
 
 

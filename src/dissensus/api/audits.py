@@ -30,9 +30,11 @@ class Audited:
         """Write the tables and the page into a folder."""
         from dissensus.workflow import stored_audits  # it draws, which is slow to import
 
-        for question, (dataset, each) in self._found.items():
+        files = {}
+        for question, (dataset, result) in self._found.items():
             folder = Path(path, dataset if question else "")
-            stored_audits.save(folder, stored_audits.files_of(each, dataset))
+            files[folder] = stored_audits.files_of(result, dataset, question)
+        stored_audits.save(files)
 
 
 def audit(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from dissensus.cli.arguments import parse
-from dissensus.core.errors import InputError, explained
+from dissensus.core.errors import OUT_OF_MEMORY, InputError, explained, is_out_of_memory
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,4 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(explained(error), file=sys.stderr)
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        print(OUT_OF_MEMORY, file=sys.stderr)
     return 2

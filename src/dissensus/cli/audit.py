@@ -2,13 +2,12 @@
 
 import textwrap
 from argparse import Namespace
-from pathlib import Path
 
 from dissensus.annotators.audit import audit
 from dissensus.cli import inspect, run, sources
 from dissensus.core.errors import InputError, quoted
 from dissensus.ratings.datasets import DatasetFiles
-from dissensus.report.audit_page import findings
+from dissensus.report.audit_findings import findings, first_steps
 from dissensus.workflow import paths, stored_audits
 
 
@@ -23,24 +22,33 @@ def main(args: Namespace) -> int:
         stored_audits.check_free(folder)
     if args.with_model and (status := run.target(args, out, "audit", {"with_model": True})):
         return status
+    audits = {}
     for question, files in questions.items():
-        if args.with_model:
-            if not (made := out / paths.AUDIT.format(dataset=files.dataset.name)).is_dir():
-                continue  # a dry run
-            stored_audits.save(
-                folders[question], {p.name: p.read_bytes() for p in made.glob("[!.]*")}
-            )
-        else:
-            _audit(question, files, folders[question])
-        print(f"Audit: {folders[question] / stored_audits.PAGE}, with its tables beside it")
+        made = out / paths.AUDIT.format(dataset=files.dataset.name)
+        if not args.with_model:
+            audits[folders[question]] = _audit(question, files)
+        elif made.is_dir():  # a dry run makes nothing
+            audits[folders[question]] = {
+                path.name: path.read_bytes() for path in made.glob("[!.]*")
+            }
+    stored_audits.save(audits)
+    for question, folder in folders.items():
+        if folder in audits:
+            of = f" of {quoted(question)}" if question else ""
+            print(f"Audit{of}: {folder / stored_audits.PAGE}, with its tables beside it")
     return 0
 
 
-def _audit(question: str, files: DatasetFiles, folder: Path) -> None:
+def _audit(question: str, files: DatasetFiles) -> stored_audits.Files:
+    """Audit one question, print what was found, and give the files to write."""
     ratings = files.read_with_groups()
-    print(*[f"Question: {quoted(question)}"] * bool(question), *ratings.log.decisions, sep="\n")
-    found = audit(ratings, files.dataset.positive_from)
-    stored_audits.save(folder, stored_audits.files_of(found, files.dataset.name))
-    print("", *inspect.overview(found.summary), *inspect.habit_lines(found.summary), "", sep="\n")
-    for line in [*findings(found), *(f"Warning: {warning}" for warning in found.warnings)]:
+    if question:
+        print(f"Question: {quoted(question)}")
+    print(*ratings.log.decisions, sep="\n")
+    result = audit(ratings, files.dataset.positive_from)
+    print("", *inspect.overview(result.summary), *inspect.habit_lines(result.summary), "", sep="\n")
+    steps = [f"{number}. {step}" for number, step in enumerate(first_steps(result), 1)]
+    warnings = [f"Warning: {warning}" for warning in result.warnings]
+    for line in [*findings(result), *warnings, "", "What to do first:", *steps, ""]:
         print(textwrap.fill(line, 100))
+    return stored_audits.files_of(result, files.dataset.name, question)

@@ -53,7 +53,7 @@ def _table(result: dict[str, Any]) -> str:
         if entry is None or entry[key] is None:
             return "-" if entry is None else "undefined"
         ends = [f"{entry[end]:{sign}.4f}" for end in ("low", "high") if entry[end] is not None]
-        return f"{entry[key]:{sign}.4f} ({' to '.join(ends)})"
+        return f"{entry[key]:{sign}.4f} ({' to '.join(ends) or 'no interval'})"
 
     systems = _systems(result)
     header = ["Metric", *(system["file"] for system in systems)]

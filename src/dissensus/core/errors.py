@@ -22,6 +22,23 @@ def explained(error: OSError) -> str:
     return f"{error.filename or 'dissensus'}: {error.strerror or error}. {remedy}"
 
 
+OUT_OF_MEMORY = (
+    "dissensus ran out of memory. Close other programs or ask for more, or work on a part of the "
+    "file at a time."
+)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether an error, or one that caused it, says that memory ran out.
+
+    torch, ONNX Runtime and the loader of shared libraries each have their own way to say so.
+    """
+    signs = r"allocate memory|bad_alloc|failed to map segment|can't start new thread"
+    if isinstance(error, MemoryError) or re.search(signs, str(error), re.IGNORECASE):
+        return True
+    return error.__cause__ is not None and is_out_of_memory(error.__cause__)
+
+
 def quoted(value: object, limit: int = 60) -> str:
     """A user's value, short and free of control characters, for use in a message."""
     text = str(value)

@@ -8,7 +8,7 @@ JSON_DEPTH = 32
 UNPACKED_BYTES = 4 * 2**30
 PACKING_RATIO = 500  # past 100 MB; real ratings pack to between a third and a hundredth
 RATINGS = 100_000_000
-CONFUSION_CELLS = 50_000_000  # annotators times the square of the classes, in an audit
+CONFUSION_CELLS = 50_000_000  # in an audit: the classes times those that each annotator chose
 IMAGE_BYTES = 256 * 2**20
 
 

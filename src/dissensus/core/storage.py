@@ -1,11 +1,12 @@
 """Writing files whole or not at all, and the format version that they carry."""
 
+import glob
 import hashlib
 import json
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,32 @@ def write_bytes(path: Path, content: bytes) -> None:
 def write_text(path: Path, text: str) -> None:
     """The same for text, in UTF-8."""
     write_bytes(path, text.encode())
+
+
+def write_together(contents: Mapping[Path, bytes | None]) -> None:
+    """Replace a set of files, in the order given, once all are written. None deletes a file."""
+    with ExitStack() as stack:
+        for path, content in reversed(
+            list(contents.items())
+        ):  # the last to enter is first to leave
+            if content is None:
+                stack.enter_context(_removed_on_success(path))
+            else:
+                stack.enter_context(atomic(path)).write_bytes(content)
+    for path in contents:
+        for leftover in leftovers(path):
+            remove(leftover)
+
+
+@contextmanager
+def _removed_on_success(path: Path) -> Iterator[None]:
+    yield
+    remove(path)
+
+
+def leftovers(path: Path) -> list[Path]:
+    """The temporary files that killed attempts to write `path` have left behind."""
+    return list(path.parent.glob(f".{glob.escape(path.name)}.*.part"))
 
 
 def sha256(path: Path) -> str:

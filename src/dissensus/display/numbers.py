@@ -23,3 +23,11 @@ def number(value: float, metric: str, sign: str = "") -> str:
 def interval(row: Any) -> str:
     """A row's `low` and `high`."""
     return f"{number(row.low, row.metric, '+')} to {number(row.high, row.metric, '+')}"
+
+
+def spanned(value: float, low: float | None = None, high: float | None = None, *, form: str) -> str:
+    """A value with its interval in brackets, if it has one. `form` is a format, such as ".2f"."""
+    if pd.isna(value):
+        return ABSENT
+    ends = "" if pd.isna(low) else f" ({low:{form}} to {high:{form}})"
+    return f"{value:{form}}{ends}".replace("-", "−")

@@ -90,7 +90,7 @@ def contrast(test: Any, ours: float, theirs: float) -> str:
 
 def judged(row: Any) -> Verdict:
     """That of a row's interval, in a table that has been through `AnalysisInputs.supported`."""
-    return verdict(row.low, row.high, items=row.test_items, seeds=row.seeds)
+    return verdict(row.low, row.high, items=row.test_groups, seeds=row.seeds)
 
 
 def agreement(data: Summary) -> str:

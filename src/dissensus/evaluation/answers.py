@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dissensus.config.dataset import Reading
+from dissensus.core import escape
 from dissensus.core.errors import InputError, counted, listing, quoted
 from dissensus.core.items import Ratings
 from dissensus.core.scale import fold
-from dissensus.evaluation.matching import matching, of_question
+from dissensus.evaluation.matching import matcher, of_question
 from dissensus.metrics.alt_test import BLANK, OFF_SCALE
 from dissensus.ratings.formats.table import Table, without_totals
 from dissensus.ratings.levels import answer_levels
@@ -31,18 +32,18 @@ def read_answers(table: Table, names: Sequence[str], ratings: Ratings, reading: 
     items, table = ratings.items, of_question(without_totals(table), reading)
     columns = {name: table.find(name, "--answer") for name in names}
     _check_distinct(table, columns, ratings, reading)
-    matched_by, key, index = matching(table, items, reading, set(columns.values()))
+    items_of = matcher(table, items, reading, set(columns.values()))
     level_of = cache(answer_levels(reading, items.scale))
     levels = {name: np.full(len(items), BLANK) for name in columns}
     matched, unmatched, differing = np.zeros(len(items), bool), [], set()
     strays = {name: Counter[str]() for name in columns}
     for place, cells in table.rows():
-        if not (rows := [row for row in index.get(key(cells), []) if items.counts[row].any()]):
+        if not (rows := [row for row in items_of(cells) if items.counts[row].any()]):
             unmatched.append(place)
         for row in rows:
             matched[row] = True
             for name, column in columns.items():
-                blank, level = level_of(cells[column])
+                blank, level = level_of(escape.from_spreadsheet(cells[column]))
                 level = BLANK if blank else OFF_SCALE if level is None else level
                 if levels[name][row] == BLANK:
                     levels[name][row] = level
@@ -51,7 +52,7 @@ def read_answers(table: Table, names: Sequence[str], ratings: Ratings, reading: 
                     differing.add(row)
     if not matched.any():
         raise InputError(
-            f"{table.name}: no row matches a rated item by {matched_by}. Check that both files are "
+            f"{table.name}: no row matches a rated item by {items_of.by}. Check that both files are "
             "about the same items, or name the id column that they share with --item."
         )
 
@@ -86,7 +87,7 @@ def read_answers(table: Table, names: Sequence[str], ratings: Ratings, reading: 
         )
     if left_out := (items.rated & ~matched).sum():
         warnings.append(f"{table.name} has no row for {counted(left_out, 'rated item')}.")
-    return Answers(levels, matched, matched_by, warnings)
+    return Answers(levels, matched, items_of.by, warnings)
 
 
 def _check_distinct(

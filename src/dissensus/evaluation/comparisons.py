@@ -136,7 +136,7 @@ def adjusted(
 
     Rows that compare the `same` models are one test, and a model against itself is none.
     """
-    if not enough(items=len(seeds[0].test_rows), seeds=len(seeds)):
+    if not enough(items=len(np.unique(seeds[0].test_groups)), seeds=len(seeds)):
         tests[["low", "high", "p"]] = np.nan
     keys = list(
         zip(tests["metric"], same or [(row, None) for row in range(len(tests))], strict=True)

@@ -8,7 +8,8 @@ import numpy as np
 from dissensus.core.errors import InputError, counted, listing
 from dissensus.core.items import Items, Ratings
 from dissensus.evaluation.matching import Matched, match, of_question, own_scale
-from dissensus.metrics.bootstrap import Estimate, bootstrap, holm
+from dissensus.metrics.bootstrap import Estimate, bootstrap, effective_groups, holm
+from dissensus.metrics.claims import LEAST_GROUPS
 from dissensus.metrics.measures import METRICS, or_none
 from dissensus.metrics.scored import Scored
 from dissensus.ratings.datasets import DatasetFiles
@@ -50,6 +51,7 @@ def _measured(items: Items, cut: int | None, files: Sequence[Matched]) -> dict[s
     estimates = bootstrap(systems, [[items.groups[row] for row in rows]], list(METRICS), DRAWS)
 
     warnings = [line for file in files for line in _warnings(file, rows)]
+    warnings += too_few_groups(items, np.array(rows))
     if left_out := len(items) - len(rows):
         where = "both files" if len(files) > 1 else files[0].name
         warnings.append(
@@ -78,9 +80,25 @@ def _measured(items: Items, cut: int | None, files: Sequence[Matched]) -> dict[s
     return result | {"warnings": warnings}
 
 
+def too_few_groups(items: Items, rows: np.ndarray) -> list[str]:
+    """A warning, if these items are too few, or in too few groups, for the bootstrap."""
+    groups = items.group_codes[rows]
+    if effective_groups(groups) >= LEAST_GROUPS:
+        return []
+    return [
+        f"Too few to tell how far the figures are luck: they rest on {counted(len(rows), 'item')} "
+        f"in {counted(len(np.unique(groups)), 'group')}. Intervals and p-values need "
+        f"{LEAST_GROUPS} groups of like size."
+    ]
+
+
 def with_interval(name: str, estimate: Estimate) -> dict[str, Any]:
     """A metric as JSON has it, with the reason if it is undefined."""
     value, low, high = map(or_none, (estimate.value, *estimate.interval))
+    if low is not None and high is not None and high - low < 1e-12:
+        low = high = (
+            None  # no draw differs, as at a recall of 1, and that says nothing of the error
+        )
     why = METRICS[name].undefined if name in METRICS else "the answers or the ratings never vary"
     reason = {"undefined": why} if value is None else {}
     return {"value": value, "low": low, "high": high, **reason}

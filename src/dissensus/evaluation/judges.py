@@ -5,14 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from dissensus.annotators.repeats import one_per_annotator
 from dissensus.config.dataset import Dataset
 from dissensus.core.counts import distances, distribution
-from dissensus.core.errors import InputError
+from dissensus.core.errors import InputError, listing
 from dissensus.core.items import Items, Ratings, hash64
 from dissensus.core.runs import FOLDS
 from dissensus.core.scale import FINE, Scale
 from dissensus.evaluation.answers import read_answers
-from dissensus.evaluation.external import DRAWS, with_interval
+from dissensus.evaluation.external import DRAWS, too_few_groups, with_interval
+from dissensus.evaluation.standing import (
+    best_fixed_answer,
+    judge_standing,
+    passing_fixed_answer,
+    skips_too_much,
+)
 from dissensus.metrics import concordance
 from dissensus.metrics.alt_test import BLANK, EPSILON, OFF_SCALE, alt_test
 from dissensus.metrics.bootstrap import resampled
@@ -43,48 +50,85 @@ def score_answers(
 ) -> dict[str, Any]:
     """What `score --answer --json` prints, with the best system first."""
     epsilon = EPSILON if epsilon is None else epsilon
-    items, found = ratings.items, read_answers(table, names, ratings, dataset.reading)
-    cut, systems = items.scale.cut(dataset.positive_from), dict[str, Any]()
-    for name, answers in found.levels.items():
-        rows = np.flatnonzero(answers != BLANK)
-        test = alt_test(ratings, answers, epsilon)
-        counts, given = items.counts[rows], answers[rows]
-        worst = (counts @ distances(len(items.scale), ordered=items.scale.ordered)).argmax(1)
-        plain = np.eye(len(items.scale))[np.where(given == OFF_SCALE, worst, given)]
-        p = distribution(counts)
-        fold = np.array([hash64(["fold", items.groups[r]]) % FOLDS for r in rows])
-        calibrated = np.empty_like(p)
-        for number in range(FOLDS):
-            held = fold == number
-            calibrated[held] = _calibration(given[~held], p[~held], items.scale)[given[held]]
-        table_of_all = _calibration(given, p, items.scale).round(4).tolist()
-        systems[name] = {
-            "items": len(rows),
-            "blank": int(found.matched.sum()) - len(rows),
-            "off_scale": int((given == OFF_SCALE).sum()),
-            "metrics": _measured(items, rows, counts, plain, cut),
-            "calibrated": _measured(items, rows, counts, calibrated, cut),
-            "calibration": dict(zip(map(str, items.scale.levels), table_of_all, strict=False)),
+    answers = read_answers(table, names, ratings, dataset.reading)
+    distinct = one_per_annotator(ratings)
+    items, cut = ratings.items, ratings.items.scale.cut(dataset.positive_from)
+    fixed_level = best_fixed_answer(items, answers.matched)
+    fixed = np.where(answers.matched, fixed_level, BLANK)
+
+    def described(levels: np.ndarray) -> dict[str, Any]:
+        test = alt_test(distinct, levels, epsilon)
+        standing = judge_standing(items, levels, fixed, test)
+        return _scores(items, levels, answers.matched, cut) | {
             "winning_rate": or_none(test.winning_rate),
             "advantage": or_none(test.advantage),
             "annotators_tested": test.annotators,
             "verdict": test.verdict,
+            "stands_in": standing.stands_in,
+            "reason": standing.value,
         }
 
-    def place(name: str) -> tuple[float, float]:
-        return -(systems[name]["advantage"] or 0), systems[name]["metrics"]["brier"]["value"]
+    systems = {name: described(levels) for name, levels in answers.levels.items()}
+    shared = np.all([levels != BLANK for levels in answers.levels.values()], axis=0)
 
+    def place(name: str) -> tuple[bool, bool, bool, float, float]:
+        """Systems may have skipped different items, so the advantage is on those that all answered."""
+        system, levels = systems[name], answers.levels[name]
+        kappa = system["metrics"]["weighted_kappa"]
+        beats_chance = (kappa["value"] or 0) > 1e-9 and (kappa["low"] is None or kappa["low"] > 0)
+        advantage = alt_test(distinct, np.where(shared, levels, BLANK), epsilon).advantage
+        return (
+            not system["stands_in"],
+            not beats_chance,
+            skips_too_much(items, levels, answers.matched),
+            -np.nan_to_num(advantage),
+            system["metrics"]["brier"]["value"],
+        )
+
+    warnings = answers.warnings + too_few_groups(items, np.flatnonzero(answers.matched))
+    if (level := passing_fixed_answer(distinct, answers.matched, epsilon)) is not None:
+        warnings.append(
+            f"Always answering {listing([items.scale.levels[level]])} passes the alternative "
+            "annotator test too, so that test cannot tell on these ratings whether a system is of "
+            "any use. Go by whether it is clearly better than the fixed answer."
+        )
     return {
-        "items": int(found.matched.sum()),
+        "items": int(answers.matched.sum()),
         "scale": list(items.scale.levels),
         "positive": list(items.scale.levels[cut:]) if cut else [],
         "file": table.name,
-        "matched_by": found.matched_by,
+        "matched_by": answers.matched_by,
         "epsilon": epsilon,
         "systems": {name: systems[name] for name in sorted(systems, key=place)},
-        "held_out_annotator": _held_out(items, found.matched, cut),
-        "warnings": found.warnings,
+        "fixed_answer": {"answer": items.scale.levels[fixed_level], **described(fixed)},
+        "held_out_annotator": _held_out(distinct.items, answers.matched, cut),
+        "warnings": warnings,
         "dropped": dict(ratings.log.dropped),
+    }
+
+
+def _scores(
+    items: Items, answers: np.ndarray, matched: np.ndarray, cut: int | None
+) -> dict[str, Any]:
+    """One system's metrics on the items that it answered: as given, and once calibrated."""
+    rows = np.flatnonzero(answers != BLANK)
+    counts, given = items.counts[rows], answers[rows]
+    worst = (counts @ distances(len(items.scale), ordered=items.scale.ordered)).argmax(1)
+    plain = np.eye(len(items.scale))[np.where(given == OFF_SCALE, worst, given)]
+    p = distribution(counts)
+    fold = np.array([hash64(["fold", items.groups[r]]) % FOLDS for r in rows])
+    calibrated = np.empty_like(p)
+    for number in range(FOLDS):
+        held = fold == number
+        calibrated[held] = _calibration(given[~held], p[~held], items.scale)[given[held]]
+    table_of_all = _calibration(given, p, items.scale).round(4).tolist()
+    return {
+        "items": len(rows),
+        "blank": int(matched.sum()) - len(rows),
+        "off_scale": int((given == OFF_SCALE).sum()),
+        "metrics": _measured(items, rows, counts, plain, cut),
+        "calibrated": _measured(items, rows, counts, calibrated, cut),
+        "calibration": dict(zip(map(str, items.scale.levels), table_of_all, strict=False)),
     }
 
 

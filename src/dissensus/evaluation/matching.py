@@ -20,7 +20,28 @@ from dissensus.ratings.formats.table import Table, clean_id, replaced
 from dissensus.serving.columns import LEVEL_PREFIX, POSITIVE, SEEN
 
 _LEVEL = re.compile(r"p[_ ](.+)|p ?\((.+)\)", re.IGNORECASE | re.DOTALL)
-Key = Callable[[list[str]], Fields]  # what a row is matched by
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """Finds the rated items that a row of another table is about."""
+
+    by: str  # "text" or "id"
+    key: Callable[[list[str]], Fields]  # of a row's cells
+    rows: dict[Fields, list[int]]  # the items that each key stands for
+    is_ours: bool  # the table is from `predict` or `audit`
+
+    def __call__(self, cells: list[str]) -> list[int]:
+        """The items' rows. Our own tables put an apostrophe before a text such as @name or =1."""
+
+        def as_typed() -> list[int]:
+            return self.rows.get(self.key(cells), [])
+
+        def unescaped() -> list[int]:
+            plain = [escape.from_spreadsheet(cell.strip()) for cell in cells]
+            return self.rows.get(self.key(plain), [])
+
+        return (unescaped() or as_typed()) if self.is_ours else (as_typed() or unescaped())
 
 
 @dataclass(frozen=True)
@@ -82,17 +103,13 @@ def match(
 ) -> Matched:
     """Match a table's rows to the items, by text or by id."""
     columns, binary = _probability_columns(table, items, cut, probability)
-    matched_by, key, index = matching(table, items, reading, set(columns))
+    items_of = matcher(table, items, reading, set(columns))
     seen_column = table.matches(SEEN)
     own_positive = table.matches(POSITIVE) if cut and not binary else []
     found, seen, unmatched, other_cut = defaultdict(list), {}, [], False
     for place, cells in table.rows():
         q = _probabilities(table, place, cells, columns, binary)
-        typed = key(cells)
-        plain = key([escape.from_spreadsheet(cell.strip()) for cell in cells])
-        # `predict` escapes text for spreadsheets; another system's apostrophes are its own.
-        first, second = (plain, typed) if seen_column else (typed, plain)
-        rows = index.get(first) or index.get(second)
+        rows = items_of(cells)
         if q is None or not rows:
             unmatched.append(place)
             continue
@@ -103,7 +120,7 @@ def match(
             seen[row] = fold(cells[seen_column[0]]) if seen_column else ""
     if not found:
         raise InputError(
-            f"{table.name}: no row matches a rated item by {matched_by}. Check that both files are "
+            f"{table.name}: no row matches a rated item by {items_of.by}. Check that both files are "
             "about the same items, or name the id column that they share with --item."
         )
     averaged = sum(
@@ -113,7 +130,7 @@ def match(
     return Matched(
         table.name,
         table.unit,
-        matched_by,
+        items_of.by,
         binary,
         means,
         seen,
@@ -151,10 +168,9 @@ def _probability_columns(
     )
 
 
-def matching(
-    table: Table, items: Items, reading: Reading, taken: set[int]
-) -> tuple[str, Key, dict[Fields, list[int]]]:
-    """Whether rows go by "text" or by "id"; a row's key; and the items that each key stands for."""
+def matcher(table: Table, items: Items, reading: Reading, taken: set[int]) -> Matcher:
+    """Choose the columns by which a table's rows are matched. None of them is among `taken`."""
+    is_ours = bool(table.matches(SEEN) or table.matches("rate_again"))
     by_id: dict[Fields, list[int]] = defaultdict(list)
     by_text: dict[Fields, list[int]] = defaultdict(list)
     for row in range(len(items)):
@@ -172,10 +188,11 @@ def matching(
         except InputError:
             texts = []
         if texts and not (unique_ids and texts == ids):  # a column of ids may look like text
-            return (
+            return Matcher(
                 "text",
                 lambda cells: tuple(replaced(cells[c], reading.replace) for c in texts),
                 by_text,
+                is_ours,
             )
     if not (ids and unique_ids):
         raise InputError(
@@ -183,7 +200,7 @@ def matching(
             f"({listing(items.field_names) or 'they have none'}) nor an id that stands for one "
             "item. Add the text, or name the id column that they share with --item."
         )
-    return "id", lambda cells: ("/".join(clean_id(cells[c]) for c in ids),), by_id
+    return Matcher("id", lambda cells: ("/".join(clean_id(cells[c]) for c in ids),), by_id, is_ours)
 
 
 def text_columns(table: Table, fields: list[str], taken: set[int]) -> list[int]:

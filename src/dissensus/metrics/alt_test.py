@@ -21,15 +21,21 @@ class AltTest(NamedTuple):
     annotators: int  # who were tested
 
     @property
+    def passes(self) -> bool | None:
+        """Whether the system beats half of the annotators; None if too few were tested."""
+        return self.winning_rate >= 0.5 if self.annotators >= LEAST_ANNOTATORS else None
+
+    @property
     def verdict(self) -> str:
-        """Whether the system can stand in for an annotator."""
-        if self.annotators < LEAST_ANNOTATORS:
-            return Verdict.TOO_FEW.value
-        return "passes" if self.winning_rate >= 0.5 else "does not pass"
+        """The outcome in words."""
+        return {True: "passes", False: "does not pass", None: Verdict.TOO_FEW.value}[self.passes]
 
 
 def alt_test(ratings: Ratings, answers: np.ndarray, epsilon: float) -> AltTest:
-    """Set the system against each annotator in turn, at agreeing with the item's other ratings."""
+    """Set the system against each annotator in turn, at agreeing with the item's other ratings.
+
+    Each annotator must have at most one rating of an item, or their second counts among the others.
+    """
     counts, scale = ratings.items.counts, ratings.items.scale
     usable = ((answers != BLANK) & (counts.sum(1) > 1))[ratings.item] & (
         ratings.annotator.codes >= 0

@@ -1,48 +1,85 @@
 """The paired bootstrap over groups of items and over seeds."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtr
 
-from dissensus.metrics.claims import LEVEL
+from dissensus.metrics.claims import LEAST_GROUPS, LEVEL, t_quantile
 from dissensus.metrics.measures import METRICS, Sums, Weighted
 from dissensus.metrics.scored import Scored
 
 _WEIGHTS_AT_A_TIME = 2_000_000
+_JACKKNIFE_BLOCKS = 100
 
 Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A statistic, and its value in each bootstrap draw."""
+    """A statistic, and its value in each bootstrap draw.
+
+    A plain bootstrap is too sure where groups are few, or where a few of them carry the statistic,
+    as with a rare class. So its intervals and p-values are widened as Student's t would widen them.
+    """
 
     value: float
     draws: np.ndarray  # NaN where a draw leaves it undefined
+    jackknife: np.ndarray  # its value without each block of groups in turn
+    groups: float  # their effective number, which is lower where their sizes differ
+    least: float = np.inf  # the interval reaches down to this, for a statistic that noise inflates
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value - other.value, self.draws - other.draws)
+        return Estimate(
+            self.value - other.value,
+            self.draws - other.draws,
+            self.jackknife - other.jackknife,
+            self.groups,
+        )
+
+    def __truediv__(self, other: "Estimate") -> "Estimate":
+        with np.errstate(divide="ignore", invalid="ignore"):
+            value = self.value / other.value if other.value else np.nan
+            draws = np.where(other.draws == 0, np.nan, self.draws / other.draws)
+            return Estimate(value, draws, self.jackknife / other.jackknife, self.groups)
 
     @property
     def _defined(self) -> np.ndarray:
+        """The draws that count. There are none if the groups are too few, or one decides all."""
+        if self.groups < LEAST_GROUPS or not np.isfinite(self.jackknife).all():
+            return self.draws[:0]
         return self.draws[~np.isnan(self.draws - self.value)]
 
     @property
+    def _widening(self) -> float:
+        """Student's t over the normal quantile, at Satterthwaite's degrees of freedom.
+
+        The heavier the tails of the groups' influence, the less surely its variance is known.
+        """
+        squares = (self.jackknife - self.jackknife.mean()) ** 2
+        excess_kurtosis = (squares**2).mean() / (squares.mean() ** 2 + 1e-48) - 3
+        degrees = 2 / (2 / (self.groups - 1) + max(excess_kurtosis, 0) / len(squares))
+        return float(np.sqrt(self.groups / (self.groups - 1)) * t_quantile(degrees) / 1.96)
+
+    @property
     def interval(self) -> tuple[float, float]:
-        """The middle 95% of the draws."""
-        low, high = (
-            np.quantile(self._defined, [0.025, 0.975]) if len(self._defined) else [np.nan] * 2
-        )
-        return float(low), float(high)
+        """The 95% expanded percentile interval (Hesterberg, 2015); NaN where it cannot be told."""
+        if not len(self._defined):
+            return np.nan, np.nan
+        tail = ndtr(-1.96 * self._widening)
+        low, high = np.quantile(self._defined, [tail, 1 - tail])
+        return min(float(low), self.least), float(high)
 
     @property
     def p(self) -> float:
         """Two-sided, against a true value of 0. Rounding noise does not count as a difference."""
-        extreme = np.abs(self._defined - self.value) >= abs(self.value) - 1e-12
-        return (1 + int(extreme.sum())) / (1 + len(extreme)) if len(extreme) else np.nan
+        if not len(self._defined):
+            return np.nan
+        extreme = np.abs(self._defined - self.value) * self._widening >= abs(self.value) - 1e-12
+        return (1 + int(extreme.sum())) / (1 + len(extreme))
 
 
 def bootstrap(
@@ -73,29 +110,54 @@ def resampled(
     draws: int,
     seed: int = 0,
 ) -> dict[Key, Estimate]:
-    """The same for any statistics, each given for every seed as a function of item weights."""
+    """Bootstrap any statistics, each given for every seed as a function of item weights.
+
+    `groups` holds each seed's items' groups. All the statistics get the same draws.
+    """
     names, codes = np.unique(np.concatenate(groups), return_inverse=True)
     by_seed = np.split(codes, np.cumsum([np.size(each) for each in groups])[:-1])
-    group_rng, seed_rng = np.random.default_rng(seed).spawn(2)
-    together = [
-        _together([each[run] for each in statistics.values()]) for run in range(len(groups))
-    ]
-    values = np.empty((len(statistics), draws, len(groups)))
+    noise = {
+        key: [part.noise for part in seeds if isinstance(part, Sums) and part.noise]
+        for key, seeds in statistics.items()
+    }
+    inflated = [key for key in statistics if noise[key]]
+    wanted = [*statistics.values(), *(noise[key] for key in inflated)]
+    together = [_together([seeds[run] for seeds in wanted]) for run in range(len(groups))]
     step = max(1, _WEIGHTS_AT_A_TIME // max(len(names), *map(len, by_seed)))
-    for start in range(0, draws if statistics else 0, step):
-        weights = _resample(group_rng, len(names), min(step, draws - start))
-        for run, rows in enumerate(by_seed):
-            values[:, start : start + step, run] = together[run](weights.take(rows, 1))
 
-    plain = [at(np.ones((1, len(rows)))) for at, rows in zip(together, by_seed, strict=True)]
-    seed_weights = _resample(seed_rng, len(groups), draws)
-    return {
-        key: Estimate(
-            float(_mean_of_defined(np.array([run[k][0] for run in plain]), np.ones(len(plain)))),
-            _mean_of_defined(values[k], seed_weights),
-        )
+    def under(rows: int, weights_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Every statistic under each row of group weights: (statistics, rows, seeds)."""
+        values = np.empty((len(wanted), rows, len(groups)))
+        for start in range(0, rows if wanted else 0, step):
+            weights = weights_of(np.arange(start, min(start + step, rows)))
+            for run, of_items in enumerate(by_seed):
+                values[:, start : start + step, run] = together[run](weights.take(of_items, 1))
+        return values
+
+    group_rng, seed_rng = np.random.default_rng(seed).spawn(2)
+    blocks = min(len(names), _JACKKNIFE_BLOCKS)
+    block = np.arange(len(names)) % max(blocks, 1)
+    # No group is in the block after the last, so leaving that out gives the plain figure.
+    left_out = under(blocks + 1, lambda rows: (block != rows[:, None]).astype(float))
+    left_out = _mean_of_defined(left_out, np.ones(len(groups)))
+    drawn = under(draws, lambda rows: _resample(group_rng, len(names), len(rows)))
+    drawn = _mean_of_defined(drawn, _resample(seed_rng, len(groups), draws))
+
+    size = float(np.mean([effective_groups(of_items) for of_items in by_seed]))
+    estimates = {
+        key: Estimate(float(left_out[k, -1]), drawn[k], left_out[k, :-1], size)
         for k, key in enumerate(statistics)
     }
+    for key, noise_draws in zip(inflated, drawn[len(statistics) :], strict=True):
+        least = max(estimates[key].value - np.quantile(np.nan_to_num(noise_draws), 1 - LEVEL), 0)
+        estimates[key] = replace(estimates[key], least=float(least))
+    return estimates
+
+
+def effective_groups(codes: np.ndarray) -> float:
+    """Kish's effective number of groups: so many of equal size would be worth as much."""
+    sizes = np.bincount(codes).astype(float)
+    return float(sizes.sum() ** 2 / max(sizes @ sizes, 1))
 
 
 def _together(statistics: list[Weighted]) -> Callable[[np.ndarray], list[np.ndarray]]:

@@ -4,14 +4,16 @@ import math
 from enum import Enum
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 LEVEL = 0.05  # a difference is clear at this adjusted p, or less
 LEAST_SEEDS = 5  # with fewer, the bootstrap rejects a true null far too often
-LEAST_ITEMS = 30
+LEAST_ITEMS = 30  # items of one group count as one
+LEAST_GROUPS = 10  # of equal size, for any bootstrap interval or p-value
 LEAST_PEOPLE = 10  # for a statement about a group of annotators
 LEAST_POSITIVES = 10  # for a statement about the flag
 LEAST_GAIN = 0.02  # of the prior's error; a model that removes less is not worth its upkeep
-TOO_LITTLE = f"too few to tell, as a verdict needs {LEAST_SEEDS} seeds and {LEAST_ITEMS} test items"
+TOO_LITTLE = f"too few to tell, as a verdict needs {LEAST_SEEDS} seeds and {LEAST_ITEMS} unrelated test items"
 
 
 class Verdict(Enum):
@@ -45,14 +47,28 @@ def verdict(
     seeds: int | None = None,
     p: float | None = None,
 ) -> Verdict:
-    """That of a difference with this 95% interval. An adjusted `p`, if given, decides instead."""
+    """Say whether a difference is clearly below or above zero.
+
+    An adjusted p-value decides, where one is given. Otherwise the 95% interval does.
+    """
     if low is None or high is None or math.isnan(low + high + (p or 0)):
         return Verdict.TOO_FEW
     if not enough(items=items, people=people, seeds=seeds):
         return Verdict.TOO_FEW
-    if low <= 0 <= high if p is None else p > LEVEL:
+    excludes_zero = low > 0 or high < 0
+    is_significant = excludes_zero if p is None else p <= LEVEL
+    if not is_significant:
         return Verdict.UNCLEAR
     return Verdict.BELOW if low + high < 0 else Verdict.ABOVE
+
+
+def t_quantile(degrees: ArrayLike) -> np.ndarray:
+    """The 97.5% quantile of Student's t: how many standard errors a 95% interval reaches.
+
+    This is Fisher's expansion, as `inspect` does not import SciPy. It is within 1% from two degrees
+    of freedom up.
+    """
+    return np.polyval([1.58953, 2.55585, 2.82250, 2.37227, 1.95996], 1 / np.asarray(degrees))
 
 
 def discoveries(p: np.ndarray) -> np.ndarray:

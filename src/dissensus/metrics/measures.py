@@ -6,7 +6,7 @@ that the metric is undefined on those items.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import entr
@@ -21,10 +21,18 @@ class Sums:
 
     columns: np.ndarray  # (items, k)
     finish: Callable[[np.ndarray], np.ndarray]  # their weighted sums, (draws, k) -> (draws,)
+    # For a statistic that noise can only raise: how far a draw's noise alone would raise it from 0.
+    noise: "Sums | None" = None
 
     def __call__(self, w: np.ndarray) -> np.ndarray:
         """Its value under each row of item weights: (draws, items) -> (draws,)."""
         return self.finish(w @ self.columns)
+
+    def spread_over(self, counted: np.ndarray) -> "Sums":
+        """The statistic on a longer list of items, of which only the `counted` ones are its own."""
+        columns = np.zeros((len(counted), self.columns.shape[1]))
+        columns[counted] = self.columns
+        return Sums(columns, self.finish, self.noise and self.noise.spread_over(counted))
 
 
 Weighted = Callable[[np.ndarray], np.ndarray]
@@ -170,8 +178,13 @@ def mean_pearson(s: Scored) -> Sums:
 
 def _calibration_error(confidence: np.ndarray, correct: np.ndarray, bins: int) -> Sums:
     gaps = np.eye(bins)[confidence_bin(confidence, bins)] * (correct - confidence)[:, None]
-    columns = np.column_stack([np.ones(len(gaps)), gaps])
-    return Sums(columns, lambda sums: _ratio(np.abs(sums[:, 1:]).sum(1), sums[:, 0]))
+    ones = np.ones(len(gaps))
+
+    def finish(sums: np.ndarray) -> np.ndarray:
+        return _ratio(np.abs(sums[:, 1:]).sum(1), sums[:, 0])
+
+    noise = Sums(np.column_stack([ones, gaps - gaps.sum(0) / max(len(gaps), 1)]), finish)
+    return Sums(np.column_stack([ones, gaps]), finish, noise)
 
 
 def ece(s: Scored) -> Sums:
@@ -261,9 +274,7 @@ class Metric:
         inner = self.formula(s.rated)
         if not isinstance(inner, Sums):
             return lambda w: inner(w[:, s.has_ratings])
-        columns = np.zeros((len(s), inner.columns.shape[1]))
-        columns[s.has_ratings] = inner.columns
-        return replace(inner, columns=columns)
+        return inner.spread_over(s.has_ratings)
 
     def __call__(self, s: Scored) -> float:
         """Its value, with every item counted once."""

@@ -60,9 +60,7 @@ def assess(model: Scored, prior: Scored, groups: np.ndarray, threshold: Threshol
     if threshold:
         statistics["mistakes"] = [mean((model.q_positive >= threshold.value) != model.positive)]
     found = resampled(statistics, [groups], _DRAWS)
-    ours, theirs = found["model"], found["prior"]
-    scale = theirs.value or np.nan  # a prior with no error leaves nothing to gain
-    gain = Estimate((theirs.value - ours.value) / scale, (theirs.draws - ours.draws) / scale)
+    gain = (found["prior"] - found["model"]) / found["prior"]  # undefined if the prior is perfect
     return Worth(
         metric=model.main_metric,
         tested=len(model),

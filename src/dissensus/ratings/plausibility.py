@@ -9,13 +9,14 @@ import numpy as np
 
 from dissensus.config.dataset import Reading
 from dissensus.core.counts import pair_distance
-from dissensus.core.errors import InputError, counted, listing
-from dissensus.core.items import Ratings, count_levels
+from dissensus.core.errors import InputError, counted, listing, quoted
+from dissensus.core.items import Items, Ratings, count_levels
 from dissensus.ratings.collect import Answers
 from dissensus.ratings.pool import REPEAT
 
 _MARKERS = (-999, -99, -9, -1, 0, 99, 999)  # what programs write for "did not rate"
 _LEAST_ITEMS = 5
+_NOTABLE_TWINS = 0.05  # as a share of the items
 
 
 def file_warnings(files: Sequence[object]) -> Iterator[str]:
@@ -38,6 +39,8 @@ def result_warnings(ratings: Ratings, answers: Answers, reading: Reading) -> Ite
             f"{listing(items.field_names)}. If that is not all that was rated, repeat --text for "
             "each field."
         )
+    if items.kind == "text" and items.field_names:
+        yield from _twins_by_case(items)
     repeats = ratings.log.dropped.get(REPEAT, 0)
     if not reading.repeats and repeats >= max(3, (repeats + len(ratings.item)) / 5):
         by = "" if reading.question_by else ", or name the questions' column with --question-by"
@@ -63,6 +66,23 @@ def result_warnings(ratings: Ratings, answers: Answers, reading: Reading) -> Ite
         if marker and not reading.scale:
             raise InputError(f"{answers.name}: {doubt} --missing; if not, give all with --scale.")
         yield f"{doubt.capitalize()} --missing."
+
+
+def _twins_by_case(items: Items) -> Iterator[str]:
+    """Warn if many texts are in other groups than their twins, which differ only in letter case."""
+    twins: dict[int, int] = {}  # a hash of the text in lower case -> the first item with it
+    apart = set()
+    for row, fields in enumerate(items.fields):
+        first = twins.setdefault(hash("\n".join(fields).lower()), row)
+        if items.groups[first] != items.groups[row]:
+            apart |= {first, row}
+    if len(apart) >= max(_LEAST_ITEMS, _NOTABLE_TWINS * len(items)):
+        yield (
+            f"{len(apart):,} of the {len(items):,} texts differ from another only in letter case, "
+            f"such as {quoted(items.text(min(apart)))}. The default encoder ignores case, so twins "
+            "on two sides of the split flatter the test figures. Write them alike, or name a "
+            "column that they share with --group."
+        )
 
 
 def _each_constant(ratings: Ratings) -> bool:

@@ -8,6 +8,8 @@ from dissensus.metrics.worth import StandIn, Worth
 from dissensus.serving.record import ModelRecord
 
 _PRIOR = "giving every item the same answer"
+_ABOUT_AS_WELL = 0.15  # the whole interval lies within this share of an annotator's error
+_LEAST_USEFUL_R = 0.4  # between the predicted and the annotators' disagreement
 
 
 class Statements(NamedTuple):
@@ -42,11 +44,18 @@ def _refusal(model: ModelRecord, worth: Worth) -> str:
     )
 
 
+def _too_few(worth: Worth) -> bool:
+    """Whether the test items are too few, or too few of them matter, for a verdict."""
+    lacks_interval = worth.gain.value is not None and worth.gain.low is None
+    return lacks_interval or not enough(items=worth.gain.items)
+
+
 def _headline(worth: Worth) -> str:
     gain, tested = worth.gain, counted(worth.tested, "test item")
-    if not enough(items=gain.items):
+    if _too_few(worth):
         groups = f" in {counted(gain.items, 'group')}" if gain.items < worth.tested else ""
-        return f"No verdict on the model: too few to tell from {tested}{groups}."
+        uneven = ", as a few of them decide the result" if enough(items=gain.items) else ""
+        return f"No verdict on the model: too few to tell from {tested}{groups}{uneven}."
     if gain.value is None:
         return f"The model is not recommended: on {tested}, {_PRIOR} makes no error."
     interval = f"(95% interval {gain.low:.0%} to {gain.high:.0%})".replace("-", "−")
@@ -68,8 +77,14 @@ def _against_annotator(found: StandIn | None) -> str:
     if not found or found.difference.verdict == Verdict.TOO_FEW:
         return "Against one more annotator: too few test items have two ratings to tell."
     words = {Verdict.BELOW: "better than", Verdict.ABOVE: "worse than"}
-    how = words.get(found.difference.verdict, "about as well as")
-    lead = f"The model does {how} one more annotator"
+    difference = found.difference
+    widest_gap = max(abs(difference.low or 0), abs(difference.high or 0))
+    if difference.verdict in words:
+        lead = f"The model does {words[difference.verdict]} one more annotator"
+    elif widest_gap <= _ABOUT_AS_WELL * found.annotator:
+        lead = "The model does about as well as one more annotator"
+    else:
+        lead = "These test items cannot tell whether the model does as well as one more annotator"
     if found.in_levels:
         return (
             f"{lead}: it is {found.model:.2f} levels from the others' mean rating, an annotator "
@@ -93,15 +108,23 @@ def _flag(model: ModelRecord, worth: Worth) -> str:
         for count in (flag.hits, flag.positive - flag.hits, flag.flagged - flag.hits)
     )
     low, high = (round(1000 * (end or 0)) for end in (wrong.low, wrong.high))
-    return (
+    counts = (
         f"Per 1,000 items, its flag catches {caught} positive ones, misses {missed} and raises "
         f"{false} falsely: {missed + false} mistakes (95% interval {low} to {high}), against "
         f"{caught + missed} with no flag."
     )
+    if not _mostly_false_alarms(model):
+        return counts
+    return f"{counts} That is more than with no flag: it is the price of {model.threshold.aim}."
+
+
+def _mostly_false_alarms(model: ModelRecord) -> bool:
+    """Whether the flag is wrong more often than it is right, and so adds to the mistakes."""
+    return model.test_flag is not None and model.test_flag.flagged > 2 * model.test_flag.hits
 
 
 def _next_step(model: ModelRecord, worth: Worth) -> str:
-    if not enough(items=worth.gain.items):
+    if _too_few(worth):
         return f"Next: add items, until at least {LEAST_ITEMS} unrelated ones are left for testing."
     if not worth.recommended:
         return (
@@ -109,6 +132,15 @@ def _next_step(model: ModelRecord, worth: Worth) -> str:
         )
     if model.test_flag and not enough(items=None, positives=model.test_flag.positive):
         return "Next: use its probabilities, and add positive items before you rely on the flag."
+    if _mostly_false_alarms(model):
+        return (
+            "Next: have people check what it flags before you act, as most flags are false alarms."
+        )
     if worth.stand_in and worth.stand_in.difference.verdict == Verdict.ABOVE:
         return "Next: let it sort new items, and have people decide. More rated items may help it."
-    return "Next: use it on new items, and have people review those where it expects disagreement."
+    if (model.test.get("disagreement_pearson") or 0) >= _LEAST_USEFUL_R:
+        return (
+            "Next: use it on new items, and have people review those where it expects disagreement."
+        )
+    closest_calls = "near the flag's threshold" if model.threshold else "of which it is least sure"
+    return f"Next: use it on new items, and have people review those {closest_calls}."

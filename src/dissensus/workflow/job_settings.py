@@ -97,7 +97,12 @@ class JobSettings:
 
     def audit(self, w: Any) -> Settings:
         """What the page is headed with, and which levels its summary counts as positive."""
-        return {"dataset": w.dataset, "positive_from": self._plan.dataset(w).positive_from}
+        dataset = self._plan.dataset(w)
+        return {
+            "dataset": w.dataset,
+            "question": dataset.asked,
+            "positive_from": dataset.positive_from,
+        }
 
     def fit_label(self, w: Any) -> Settings:
         """The annotator model, and the split that it may learn from."""

@@ -12,12 +12,20 @@ from dissensus.workflow.stored_tables import as_csv
 PAGE, TABLES = "audit.html", ("items.csv", "annotators.csv", "groups.csv")
 _MARK = b"<!-- dissensus audit"  # in the page, before its tables' digests
 
+Files = dict[str, bytes]  # contents by name
 
-def files_of(audit: Audit, title: str) -> dict[str, bytes]:
-    """The contents of each file, by name."""
-    tables = [audit.items, audit.annotators, *[audit.groups] * bool(len(audit.groups))]
-    files = {name: as_csv(t.round(6)).encode() for name, t in zip(TABLES, tables, strict=False)}
+
+def files_of(audit: Audit, dataset: str, question: str | None = None) -> Files:
+    """The audit's files. With one of several questions, the page and each table name it."""
+    tables = {"items.csv": audit.items, "annotators.csv": audit.annotators}
+    if len(audit.groups):
+        tables["groups.csv"] = audit.groups
+    named = {"question": question} if question else {}
+    files = {
+        name: as_csv(table.assign(**named).round(6)).encode() for name, table in tables.items()
+    }
     digests = [hashlib.sha256(content).hexdigest() for content in files.values()]
+    title = f"{question} ({dataset})" if question else dataset
     return files | {PAGE: audit_page.page(audit, title, digests).encode()}
 
 
@@ -25,20 +33,28 @@ def check_free(folder: Path) -> None:
     """Refuse to write where it would cost the user a file."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a folder.")
-    page = (folder / PAGE).read_bytes() if (folder / PAGE).is_file() else b""
+    # A page that a killed audit never put in place still vouches for the tables that it did.
+    pages = [folder / PAGE, *storage.leftovers(folder / PAGE)]
+    vouched = b"".join(page.read_bytes() for page in pages if page.is_file())
+
+    def is_ours(path: Path) -> bool:
+        if path.name == PAGE:
+            return _MARK in path.read_bytes()
+        return storage.sha256(path).encode() in vouched
+
     for path in (folder / name for name in (PAGE, *TABLES)):
-        proof = _MARK if path.name == PAGE or not path.is_file() else storage.sha256(path).encode()
-        if path.is_dir() or (path.exists() and proof not in page):
+        if path.is_dir() or (path.exists() and not is_ours(path)):
             raise InputError(
                 f"{path} was edited or is your own, so it is left as it is. Move it, or name "
                 "another folder."
             )
 
 
-def save(folder: Path, files: dict[str, bytes]) -> None:
-    """Write them in place of an earlier audit's."""
-    check_free(folder)
-    for name in TABLES:
-        storage.remove(folder / name)
-    for name in sorted(files, key=PAGE.__ne__):  # the page first, as it vouches for the rest
-        storage.write_bytes(folder / name, files[name])
+def save(audits: dict[Path, Files]) -> None:
+    """Write each folder's files in place of an earlier audit's. A failure leaves those as they were."""
+    contents: dict[Path, bytes | None] = {}
+    for folder, files in audits.items():
+        check_free(folder)
+        # The page comes last, so that it never stands beside tables older than its own.
+        contents |= {folder / name: files.get(name) for name in (*TABLES, PAGE)}
+    storage.write_together(contents)

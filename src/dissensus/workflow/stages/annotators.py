@@ -14,6 +14,7 @@ from dissensus.workflow.stored_runs import MetricSettings, load_predictions
 def audit(
     *,
     dataset: str,
+    question: str | None,
     positive_from: Level | None,
     ratings: Path,
     items_table: Path,
@@ -28,7 +29,7 @@ def audit(
     runs = load_predictions(folds, found.items, MetricSettings())
     with placed(dataset):
         done = audit(found, positive_from, cross_fitted(found.items, "all", runs) if runs else None)
-    stored_audits.save(out, stored_audits.files_of(done, dataset))
+    stored_audits.save({out: stored_audits.files_of(done, dataset, question)})
 
 
 def personal(
