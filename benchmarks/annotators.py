@@ -6,9 +6,8 @@ import warnings
 import numpy as np
 import pandas as pd
 from crowdkit.aggregation import MACE, DawidSkene
-from scipy import sparse
 
-from dissensus.annotators.consensus import ANNOTATOR_MODELS
+from dissensus.annotators.consensus import ANNOTATOR_MODELS, Answers
 
 ITEMS, PER_ITEM, PEOPLE, LEVELS = 3000, 5, 100, 8
 
@@ -23,10 +22,8 @@ def main():
     table = pd.DataFrame({"task": item, "worker": who, "label": level})
 
     def ours(name):
-        answers = sparse.csr_array(
-            (np.ones(len(item)), (item, who * LEVELS + level)), (ITEMS, PEOPLE * LEVELS)
-        )
-        return ANNOTATOR_MODELS[name](answers, LEVELS).posterior(answers).argmax(1)
+        answers, _ = Answers.of(item, who, level, (ITEMS, PEOPLE, LEVELS))
+        return ANNOTATOR_MODELS[name](answers).posterior(answers).argmax(1)
 
     print("| Model | crowd-kit | dissensus | Speed-up | Accuracy, theirs | Ours |")
     print("|---|--:|--:|--:|--:|--:|")

@@ -179,7 +179,8 @@ def sentences(tables: Tables) -> list[str]:
         if small := len(main) - len(judged):
             verb = "is" if small == 1 else "are"
             lines[-1] += (
-                f" {counted(small, 'group')} of under {LEAST_ITEMS} unrelated items {verb} {TOO_SMALL}."
+                f" {counted(small, 'group')} of under {LEAST_ITEMS} unrelated items {verb} "
+                f"{TOO_SMALL}."
             )
     return lines
 

@@ -103,7 +103,7 @@ def _item_table(items: Items, labels: Labels) -> pd.DataFrame:
 
 
 def _ids_in_file(items: Items, row: int) -> list[str]:
-    """All the ids that were pooled into an item, each with the prefix that the item's own id has."""
+    """All the ids that were pooled into an item, each with the prefix of the item's own id."""
     own, pooled = items.ids[row], items.source_ids[row]
     if len(pooled) < 2 or not own.endswith(pooled[0]):
         return [own]

@@ -59,7 +59,7 @@ class Design:
         return self.total(self.weight * self.deviations(values))
 
     def solve(self, gaps: np.ndarray, ridge: np.ndarray | float = 0) -> np.ndarray:
-        """The annotator effects for each column of `gaps`, by preconditioned conjugate gradients."""
+        """The annotator effects for each column of `gaps`, by conjugate gradients."""
         diagonal = (self.total(self.weight) + ridge + 1e-9)[:, None]
         effects, residual = np.zeros_like(gaps), gaps.copy()
         direction = residual / diagonal

@@ -109,7 +109,7 @@ def correlate_with_others(shared: SharedRatings, trusted: np.ndarray, icc: float
 
 
 def shortfall_z(shared: SharedRatings, trusted: np.ndarray) -> np.ndarray:
-    """Test whether each annotator agrees with the trusted others less than these do among themselves.
+    """Test whether each annotator follows the trusted others less than these follow each other.
 
     This is a paired z test, on the annotator's own items, of their covariance with the others' mean
     against the covariance of two of the others. The second is the square of the others' mean less

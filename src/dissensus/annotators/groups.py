@@ -82,8 +82,8 @@ def compare_groups(
 ) -> tuple[pd.DataFrame, list[Difference]]:
     """The table of groups, and a difference for each column. `people` has a row for each annotator.
 
-    Means are over people, so that one busy annotator is not taken for a crowd. Leans can be compared
-    only within a subset of linked annotators, so those of the largest subset alone are used.
+    Means are over people, so that one busy annotator is not taken for a crowd. Leans can be
+    compared only within a subset of linked annotators, so only the largest subset's are used.
     """
     rows, differences = [], []
     comparable = np.where(leans.subset == 0, leans.value, np.nan)

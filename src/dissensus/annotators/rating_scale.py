@@ -158,7 +158,7 @@ class _Annotators:
         self._own_precision += np.clip(_DAMPING * own_step, -longest, longest)
 
     def _update_tilts(self, seen: np.ndarray) -> None:
-        """Move each tilt until, on the annotator's items, they are as far above the pool as their lean.
+        """Move each tilt until the annotator's gap to the pool, on their items, is their lean.
 
         The likelihood alone would take a team that was given higher items for one that rates
         higher. The leans compare ratings of the same items only, and cannot make that mistake.

@@ -52,8 +52,8 @@ def read_answers(table: Table, names: Sequence[str], ratings: Ratings, reading: 
                     differing.add(row)
     if not matched.any():
         raise InputError(
-            f"{table.name}: no row matches a rated item by {items_of.by}. Check that both files are "
-            "about the same items, or name the id column that they share with --item."
+            f"{table.name}: no row matches a rated item by {items_of.by}. Check that both files "
+            "are about the same items, or name the id column that they share with --item."
         )
 
     warnings = []

@@ -72,10 +72,9 @@ def score_answers(
     shared = np.all([levels != BLANK for levels in answers.levels.values()], axis=0)
 
     def place(name: str) -> tuple[bool, bool, bool, float, float]:
-        """Systems may have skipped different items, so the advantage is on those that all answered."""
+        """Systems may skip different items, so the advantage is on those that all answered."""
         system, levels = systems[name], answers.levels[name]
-        kappa = system["metrics"]["weighted_kappa"]
-        beats_chance = (kappa["value"] or 0) > 1e-9 and (kappa["low"] is None or kappa["low"] > 0)
+        beats_chance = (system["metrics"]["weighted_kappa"]["value"] or 0) > 1e-9
         advantage = alt_test(distinct, np.where(shared, levels, BLANK), epsilon).advantage
         return (
             not system["stands_in"],

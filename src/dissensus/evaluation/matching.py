@@ -120,8 +120,8 @@ def match(
             seen[row] = fold(cells[seen_column[0]]) if seen_column else ""
     if not found:
         raise InputError(
-            f"{table.name}: no row matches a rated item by {items_of.by}. Check that both files are "
-            "about the same items, or name the id column that they share with --item."
+            f"{table.name}: no row matches a rated item by {items_of.by}. Check that both files "
+            "are about the same items, or name the id column that they share with --item."
         )
     averaged = sum(
         not np.allclose(each, each[0], atol=1e-5) for each in found.values() if len(each) > 1

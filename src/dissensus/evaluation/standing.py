@@ -80,7 +80,7 @@ def judge_standing(items: Items, answers: np.ndarray, fixed: np.ndarray, test: A
 
 
 def _against_fixed(items: Items, answers: np.ndarray, fixed: np.ndarray) -> Verdict:
-    """Where the fixed answer's error lies against the judge's. A blank counts as the worst level."""
+    """Compare the fixed answer's error with the judge's. A blank counts as the worst level."""
     rows = np.flatnonzero(fixed != BLANK)
     errors, given, places = answer_errors(items, rows), answers[rows], np.arange(len(rows))
     own = np.where(given >= 0, errors[places, np.maximum(given, 0)], errors.max(1))

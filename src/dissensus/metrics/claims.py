@@ -13,7 +13,10 @@ LEAST_GROUPS = 10  # of equal size, for any bootstrap interval or p-value
 LEAST_PEOPLE = 10  # for a statement about a group of annotators
 LEAST_POSITIVES = 10  # for a statement about the flag
 LEAST_GAIN = 0.02  # of the prior's error; a model that removes less is not worth its upkeep
-TOO_LITTLE = f"too few to tell, as a verdict needs {LEAST_SEEDS} seeds and {LEAST_ITEMS} unrelated test items"
+TOO_LITTLE = (
+    f"too few to tell, as a verdict needs {LEAST_SEEDS} seeds and {LEAST_ITEMS} unrelated test "
+    "items"
+)
 
 
 class Verdict(Enum):

@@ -28,7 +28,7 @@ def statements(model: ModelRecord, worth: Worth) -> Statements:
     return Statements(
         refusal,
         _headline(worth),
-        _against_annotator(worth.stand_in) if measurable else "",
+        against_annotator(worth.stand_in) if measurable else "",
         _flag(model, worth) if measurable else "",
         "" if refusal and worth.recommended else _next_step(model, worth),
     )
@@ -73,7 +73,8 @@ def _headline(worth: Worth) -> str:
     )
 
 
-def _against_annotator(found: StandIn | None) -> str:
+def against_annotator(found: StandIn | None) -> str:
+    """Compare the model with one more annotator, at foreseeing the others' ratings."""
     if not found or found.difference.verdict == Verdict.TOO_FEW:
         return "Against one more annotator: too few test items have two ratings to tell."
     words = {Verdict.BELOW: "better than", Verdict.ABOVE: "worse than"}

@@ -51,7 +51,7 @@ def check_free(folder: Path) -> None:
 
 
 def save(audits: dict[Path, Files]) -> None:
-    """Write each folder's files in place of an earlier audit's. A failure leaves those as they were."""
+    """Replace each folder's earlier audit. A failure leaves them all as they were."""
     contents: dict[Path, bytes | None] = {}
     for folder, files in audits.items():
         check_free(folder)

@@ -1,0 +1,8 @@
+"""`make validate`: each kind of statement that dissensus makes, against a truth that it never saw.
+
+A check is a function that takes a `Run` and yields rows. Every check is seeded.
+"""
+
+from validation import intervals, judges, labels, people, verdicts
+
+CHECKS = [*labels.CHECKS, *people.CHECKS, *intervals.CHECKS, *judges.CHECKS, *verdicts.CHECKS]
