@@ -5,15 +5,23 @@ TORCH_INDEX ?= https://download.pytorch.org/whl
 TORCH_CPU_INDEX ?= $(TORCH_INDEX)/cpu
 # TORCH names a build, such as cpu or cu126.
 
-.PHONY: run install test test-gpu test-slurm bench lint format
+.PHONY: run install check test validate test-gpu test-slurm bench lint format
 
 run: install
 	$(BIN)/dissensus run config.yaml --out .
 
 install: .venv/installed
 
+check: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+validate: .venv/installed-dev
+	$(BIN)/python -m validation $(CHECKS)
 
 test-gpu: .venv/installed
 	$(BIN)/python -u tests/gpu/check.py

@@ -1,5 +1,11 @@
-import json
 import os
+
+# Two workers share two cores. The libraries read this when they are imported.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import json
+import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,10 +24,30 @@ os.environ["CUDA_VISIBLE_DEVICES"] = ""
 os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))
 
 
-@pytest.fixture(scope="session", autouse=True)
-def one_launcher():
-    """All the studies share its imports, unless they have code or a hub of their own."""
-    if launcher.wanted():
+HEAVY_PROGRAMS = re.compile(r"snakemake|pdflatex|playwright")
+running = {"slow": True}
+
+
+def refuse_heavy_work_in_quick_tests(event, arguments):
+    if event == "subprocess.Popen" and not running["slow"]:
+        command = " ".join(Path(str(word)).name for word in arguments[1][:7])
+        assert not HEAVY_PROGRAMS.search(command), f"Mark this test as slow: it starts {command}"
+
+
+sys.addaudithook(refuse_heavy_work_in_quick_tests)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "shared" in item.fixturenames:
+            item.add_marker("slow")
+
+
+def pytest_runtest_setup(item):
+    """All the studies share one launcher's imports, unless they have code or a hub of their own."""
+    running["slow"] = item.get_closest_marker("slow") is not None
+    if running["slow"] and launcher.wanted():
         launcher.start(launcher.AHEAD)
 
 

@@ -14,7 +14,10 @@ from dissensus.metrics.scored import Scored, log_softmax
 from validation.designs import FIVE_LEVELS, SKEWED
 from validation.rows import MOST_FALSE_ALARMS, Row, coverage_row, holds_truth, least_rate, rate_row
 
-POPULATION = 200_000
+
+def population_size(run):
+    """The items from which a true value is taken."""
+    return max(20_000, round(200_000 * run.share))
 
 
 def alpha(run):
@@ -32,7 +35,7 @@ def alpha(run):
     }
     rng, covered = np.random.default_rng(0), defaultdict(list)
     for name, (*panel, ordered) in panels.items():
-        truth = krippendorff_alpha(counts_of(POPULATION, *panel, rng), ordered=ordered)
+        truth = krippendorff_alpha(counts_of(population_size(run), *panel, rng), ordered=ordered)
         for items in (10, 30, 100, 500):
             for _ in run.seeds(600):
                 ends = alpha_interval(counts_of(items, *panel, rng), ordered=ordered)
@@ -84,7 +87,9 @@ def scored_systems(sample, rng, systems=1, seeds=1):
 def metric_intervals(run):
     rng, covered, plainly_covered = np.random.default_rng(0), defaultdict(list), defaultdict(list)
     for name, sample in SAMPLES.items():
-        (population,), _ = scored_systems(sample._replace(groups=POPULATION, sizes=(1,)), rng)
+        (population,), _ = scored_systems(
+            sample._replace(groups=population_size(run), sizes=(1,)), rng
+        )
         truths = measure(population[0])
         for seed in run.seeds(400):
             (system,), group = scored_systems(sample, rng)
@@ -97,8 +102,6 @@ def metric_intervals(run):
                     plainly_covered[design] += holds_truth(*ends, truths[metric])
     # Where the product mostly withholds an interval, the few that it gives tell little.
     covered = {design: hits for design, hits in covered.items() if len(hits) > len(run.seeds(100))}
-    global DEBUG
-    DEBUG = covered
     trivial = f"The plain percentile bootstrap: least {least_rate(plainly_covered):.0%}"
     truth = "Simulation: the population's metric"
     yield coverage_row("A metric's interval in `score`", truth, trivial, covered, run)

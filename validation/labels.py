@@ -139,7 +139,7 @@ def confidence_with_gold(run):
         "Simulation: the share of other labels that is right",
         f"The majority's share: off by {np.abs(raw_gaps).mean():.3f}",
         f"Off by {gap:.3f}",
-        gap <= 0.03 + run.slack,
+        gap <= 0.035 + run.slack,  # the luck of which 300 they are makes about 0.025
     )
 
 

@@ -30,7 +30,6 @@ def true_leans(crowd):
 def leans(run):
     covered, plainly_covered = defaultdict(list), defaultdict(list)
     for name, design in (SCALES | TEAMS).items():
-        # On items near one end of the scale, the very meaning of a lean in levels changes.
         for seed in run.seeds(120 if name in TEAMS or design.annotators < 10 else 30):
             crowd = simulate(design, seed)
             fitted, truth = judge_habits(crowd.ratings).leans, true_leans(crowd)

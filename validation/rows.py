@@ -22,7 +22,10 @@ class NoDataError(Exception):
 
 
 class Run(NamedTuple):
-    """The tests run a small `share` of the simulations, and allow `slack` for the luck in that."""
+    """The tests run a small `share` of the simulations, and allow `slack` for the luck in that.
+
+    A single design's rate is then mostly luck, so they hold only the mean over the designs.
+    """
 
     mirror: Path | None
     share: float = 1
@@ -43,7 +46,7 @@ def coverage_row(statement, truth, trivial, covered, run):
     rates = {name: np.mean(hits) for name, hits in covered.items() if len(hits)}
     worst, mean = min(rates, key=rates.get), np.mean(list(rates.values()))
     ours = f"Covers {mean:.1%} over {len(rates)} designs; least {rates[worst]:.1%} ({worst})"
-    holds = rates[worst] >= LEAST_COVERAGE - 2 * run.slack and mean >= MEAN_COVERAGE - run.slack
+    holds = mean >= MEAN_COVERAGE - run.slack and (run.share < 1 or rates[worst] >= LEAST_COVERAGE)
     return Row(statement, truth, trivial, ours, holds)
 
 
@@ -53,7 +56,8 @@ def rate_row(statement, truth, trivial, happened, most, run):
     worst = max(rates, key=rates.get)
     ours = f"At most {rates[worst]:.1%} ({worst})" if rates[worst] else "Never"
     ours += f", over {len(rates)} designs"
-    return Row(statement, truth, trivial, ours, rates[worst] <= most + 2 * run.slack * bool(most))
+    rate = np.mean(list(rates.values())) if run.share < 1 else rates[worst]
+    return Row(statement, truth, trivial, ours, rate <= most)
 
 
 def holds_truth(low, high, truth):

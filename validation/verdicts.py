@@ -7,7 +7,7 @@ import numpy as np
 
 from dissensus.metrics.worth import assess
 from dissensus.serving.verdict import against_annotator
-from validation.intervals import POPULATION, SAMPLES, scored_systems
+from validation.intervals import SAMPLES, population_size, scored_systems
 from validation.rows import MOST_FALSE_ALARMS, coverage_row, holds_truth, rate_row
 
 TEST_SETS = {name: sample for name, sample in SAMPLES.items() if sample.groups >= 30}
@@ -21,7 +21,9 @@ def worth_using(run):
     rng = np.random.default_rng(0)
     covered, recommended, called_equal = (defaultdict(list) for _ in range(3))
     for name, sample in TEST_SETS.items():
-        ((population,),), _ = scored_systems(sample._replace(groups=POPULATION, sizes=(1,)), rng)
+        ((population,),), _ = scored_systems(
+            sample._replace(groups=population_size(run), sizes=(1,)), rng
+        )
         shares = population.p.mean(0)
         errors = [
             ((s.p - s.q) ** 2).sum(1).mean() for s in (population, constant(population, shares))

@@ -34,6 +34,7 @@ def estimate(label, ratings, sides=None):
     ("label", "oracle"),
     [("mace", MACE(n_restarts=1)), ("dawid_skene", DawidSkene(n_iter=100, tol=-np.inf))],
 )
+@pytest.mark.slow
 def test_the_posterior_is_that_of_crowd_kit(label, oracle, seed):
     ratings, _ = crowd(seed)
     table = pd.DataFrame(

@@ -7,6 +7,7 @@ import pytest
 import synthetic
 
 import dissensus
+from dissensus.annotators.habits import judge_habits
 
 HEADER = ("item", "annotator", "rating")
 HABIT = {"random": "noisy", "constant": "constant", "strict": "higher", "lenient": "lower"}
@@ -18,7 +19,12 @@ def audited(rows, **keys):
 
 def by_role(kind, seeds=4, **planted):
     crowds = (synthetic.crowd(kind, seed=seed, **planted) for seed in range(seeds))
-    people = pd.concat(audited(rows, nominal=kind == "classes").annotators for rows in crowds)
+    tables = (pd.DataFrame(rows, columns=HEADER) for rows in crowds)
+    read = [dissensus.read(table, nominal=kind == "classes")._ratings for table in tables]
+    people = pd.concat(
+        pd.DataFrame({"annotator": each.annotator.names, "habit": judge_habits(each).habit})
+        for each in read
+    )
     return people.assign(role=people["annotator"].str.rstrip("0123456789"))
 
 
@@ -103,12 +109,13 @@ def test_the_command_writes_its_tables_and_never_advises_dropping_a_lean(cli, in
     levels = [f"p_{level}" for level in range(5)]
     assert list(items) == [
         *("item_id", "text", "ratings", "majority", "consensus", "confidence"),
-        *(*levels, "rate_again"),
+        *(*levels, "rate_again", "expected_rating", "expected_low", "expected_high"),
+        "positive_probability",
     ]
     assert "'=1+1" in set(items["item_id"])
     assert groups.set_index("group")["annotators"].to_dict() == {"new": 6, "old": 95}
     page = (tmp_path / "out/audit.html").read_text()
-    assert "probably too high" in page and "<script>" not in page
+    assert "no chance of being right" in page and "<script>" not in page
     assert 'noisy are in the group "new"' in " ".join(printed.split())
     assert "no reason to drop" in page and "--exclude-annotators" not in page + printed
     assert inspect(path, "--item", "item")["habits"] == people["habit"].value_counts().to_dict()
@@ -139,6 +146,7 @@ def test_a_model_settles_items_that_one_unsure_rating_cannot():
     assert right() < 0.85 and right(with_model=True) > 0.95
 
 
+@pytest.mark.slow
 def test_a_studys_folds_are_cached_and_its_model_predicts_for_one_annotator(cli, encoder, tmp_path):
     shift = {"r0": 1, "r1": -1}
     rows = [

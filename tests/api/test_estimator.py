@@ -15,6 +15,7 @@ COUNTS = np.random.default_rng(1).multinomial(5, TRUE)
 
 
 @parametrize_with_checks([SoftLabelClassifier()])
+@pytest.mark.slow
 def test_it_passes_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -5,9 +5,12 @@ import sys
 import zipfile
 
 import pandas as pd
+import pytest
 from studies import apart
 
 from dissensus.config import locations
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_wheel_runs_the_workflow_from_an_empty_folder(tmp_path):

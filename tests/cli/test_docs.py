@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from studies import edit
 
 from dissensus.config.locations import ROOT
@@ -59,11 +60,13 @@ def examples(page):
     return re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_python_pages_examples_run_as_written(run):
     printed = run("python", "".join(code for _, code in examples("docs/python.md")))
     assert ast.literal_eval(printed.splitlines()[0])["value"] < 0.3
 
 
+@pytest.mark.slow
 def test_the_tutorials_commands_run_as_written(run, tmp_path):
     printed = [run(*example) for example in examples("docs/tutorial.md")]
     assert len(printed) == 6
@@ -76,6 +79,33 @@ def test_the_tutorials_commands_run_as_written(run, tmp_path):
     )  # sbert's own pooling
 
 
+def readme_scores():
+    """The mean and sd, over five seeds, of each condition's binary Brier score."""
+    rows = re.findall(r"`(\w+)/(\w+)` \| ([\d.]+) ± ([\d.]+)", PAGES[0].read_text())
+    table = pd.DataFrame(rows, columns=["label", "loss", "mean", "sd"])
+    assert len(table) == 5
+    return table.set_index(["label", "loss"]).astype(float)
+
+
+def far_from_the_readme(scores):
+    """The conditions whose one seed lies outside the README's 99.99% prediction interval.
+
+    Another processor rounds otherwise, which makes a training differ as another seed does.
+    """
+    stated = readme_scores()
+    pooled_sd, degrees = np.sqrt((stated["sd"] ** 2).mean()), 4 * len(stated)
+    tolerance = stats.t.ppf(1 - 1e-4 / 2, degrees) * pooled_sd * np.sqrt(1 + 1 / 5)
+    return [key for key, mean in stated["mean"].items() if not abs(scores[key] - mean) < tolerance]
+
+
+def test_the_readmes_tolerance_would_catch_soft_labels_trained_as_hard_ones():
+    scores = readme_scores()["mean"].copy()
+    scores["likert_soft", "cum_ce"] = scores["likert_hard", "cum_ce"]
+    scores["likert_hard", "cum_ce"] = 0.0695  # a sound training on another processor
+    assert far_from_the_readme(scores) == [("likert_soft", "cum_ce")]
+
+
+@pytest.mark.slow
 def test_the_readmes_commands_give_its_figures(run, tmp_path, tmp_path_factory):
     for done in tmp_path_factory.getbasetemp().glob("*0/dissensus-tutorial/results/cache"):
         shutil.copytree(done, tmp_path / "study/results/cache")  # it has the same ratings
@@ -89,10 +119,7 @@ def test_the_readmes_commands_give_its_figures(run, tmp_path, tmp_path_factory):
     assert len(pd.read_csv(tmp_path / "predictions.csv")) == 240
     found = pd.read_csv(tmp_path / "results/tables/metrics.csv", index_col=["label", "loss"])
     found = found[found["metric"] == "brier_binary"]["mean"]
-    rows = re.findall(r"`(\w+)/(\w+)` \| ([\d.]+) ±", PAGES[0].read_text())
-    assert len(rows) == 5
-    for label, loss, stated in rows:
-        assert found[label, loss] == pytest.approx(float(stated), abs=0.005)
+    assert far_from_the_readme(found) == []
 
     graph = run("sh", "snakemake all --rulegraph mermaid-js")
     names = dict(re.findall(r"(id\d+)\[(\w+)\]", graph))

@@ -21,6 +21,8 @@ import dissensus
 from dissensus.config import locations
 from dissensus.serving.predictor import Predictor
 
+pytestmark = pytest.mark.slow
+
 ROWS = synthetic.ratings(200) + [
     (text, who, level) for text in synthetic.NASTY for who, level in ("a1", "b5")
 ]

@@ -63,6 +63,7 @@ def test_annotators_with_few_items_give_no_verdict(panel):
     ratings, answers = panel
     found = scored(ratings[ratings["item"] < 20], answers[:20])["systems"]["exact"]
     assert found["winning_rate"] is None and "too few" in found["verdict"]
+    assert found["stands_in"] is None
 
 
 @pytest.mark.parametrize(
@@ -91,3 +92,45 @@ def test_a_judge_of_noise_gains_nothing_from_a_calibration_on_the_items_that_it_
     answers = table.assign(judge=rng.integers(30, size=150))[["item", "judge"]]
     found = dissensus.score(ratings, answers, answer="judge")["systems"]["judge"]
     assert found["calibrated"]["brier"]["value"] > 1 - 1 / 30  # that of an even guess
+
+
+@pytest.fixture(scope="module")
+def rare():
+    """Three annotators of a rare class; a constant, an exact and a skipping judge."""
+    rng = np.random.default_rng(0)
+    truth = rng.random(400) < 0.1
+    given = rng.random((400, 3)) < np.where(truth, 0.85, 0.02)[:, None]
+    ratings = pd.DataFrame(given * 1, columns=list("abc")).rename_axis("item").reset_index()
+    split = given.any(1) & ~given.all(1)
+    answers = pd.DataFrame({"item": range(400), "never": 0, "exact": truth * 1})
+    answers["skipper"] = answers["exact"].astype("Int64").mask(split)
+    return ratings.melt("item", var_name="annotator", value_name="rating"), answers
+
+
+def test_no_system_stands_in_without_beating_the_fixed_answer(rare):
+    found = scored(*rare, epsilon=0.2)
+    stands_in = {name: system["stands_in"] for name, system in found["systems"].items()}
+    assert list(stands_in.items()) == [("exact", True), ("skipper", False), ("never", False)]
+    assert all(system["verdict"] == "passes" for system in found["systems"].values())
+    assert found["fixed_answer"] == {"answer": 0, **found["systems"]["never"]}
+    assert any("cannot tell on these ratings" in line for line in found["warnings"])
+
+
+def test_a_judge_that_has_no_row_for_the_hard_items_does_not_stand_in(rare):
+    ratings, answers = rare
+    found = scored(ratings, answers[["item", "skipper"]].dropna(), epsilon=0.2)["systems"]
+    assert (found["skipper"]["blank"], found["skipper"]["stands_in"]) == (0, False)
+
+
+def test_the_same_rows_under_new_ids_change_no_winning_rate(panel):
+    ratings, answers = (table.assign(text="note " + table["item"].astype(str)) for table in panel)
+    twice = pd.concat([ratings, ratings.assign(item=ratings["item"] + 1000)])
+    once, again = (
+        dissensus.score(
+            dissensus.read(table, text="text"), answers[["text", "exact"]], answer="exact"
+        )
+        for table in (ratings, twice)
+    )
+    for key in ("winning_rate", "advantage", "stands_in"):
+        assert again["systems"]["exact"][key] == once["systems"]["exact"][key]
+    assert again["held_out_annotator"] == once["held_out_annotator"]

@@ -30,7 +30,7 @@ def score(cli, write):
 def test_metrics_worked_by_hand_with_unmatched_rows_reported(predictions, by, score):
     found = score(predictions)
     brier = found["metrics"]["brier"]
-    assert brier == pytest.approx({"value": (0.125 + 0.06) / 2, "low": 0.06, "high": 0.125})
+    assert brier == pytest.approx({"value": (0.125 + 0.06) / 2, "low": None, "high": None})
     assert (found["items"], found["matched_by"]) == (2, by)
     assert (found["unmatched_predictions"], found["unmatched_items"]) == (1, 1)
     assert "line 3" in found["warnings"][0]
@@ -108,7 +108,8 @@ def test_spaced_headers_a_row_of_totals_and_a_column_named_item_are_read(write, 
     ratings = write("item,text,rating\nfirst one,a b,1\nsecond one,c d,2\n")
     predicted = write("item,P 1,P 2\nfirst one,1,0\nsecond one,0.5,0.5\nTotal,1.5,0.5\n", "p.csv")
     found = json.loads(cli("score", ratings, predicted, "--json").out)
-    assert (found["metrics"]["brier"]["value"], found["warnings"]) == (0.25, [])
+    assert found["metrics"]["brier"]["value"] == 0.25
+    assert [line[:15] for line in found["warnings"]] == ["Too few to tell"]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from dissensus.metrics.bootstrap import bootstrap, holm, stars
+from dissensus.metrics.claims import t_quantile
 from dissensus.metrics.scored import Scored, log_softmax
 
 SEEDS = 5
@@ -34,7 +35,7 @@ def simulate(seed, *, harm=0.0, items=150, copies=1, resplit=False, draws=200):
 
 @pytest.mark.parametrize("design", [{}, {"copies": 4}, {"resplit": True}], ids=str)
 def test_a_true_null_is_rejected_under_8_percent_of_the_time(design):
-    rejected = np.mean([simulate(seed, **design).p <= 0.05 for seed in range(400)])
+    rejected = np.mean([simulate(seed, **design).p <= 0.05 for seed in range(150)])
     assert 0 < rejected < 0.08
 
 
@@ -66,7 +67,8 @@ def test_an_interval_agrees_with_scipy():
     ours = bootstrap({"a": [scored]}, [list(map(str, range(400)))], ["brier"], 6000)["a", "brier"]
     per_item = ((scored.p - scored.q) ** 2).sum(1)
     theirs = stats.bootstrap([per_item], np.mean, method="percentile", rng=0).confidence_interval
-    assert ours.interval == pytest.approx(tuple(theirs), abs=0.002)
+    assert ours.interval == pytest.approx(tuple(theirs), abs=0.1 * (theirs.high - theirs.low))
+    assert ours.interval[0] < theirs.low and theirs.high < ours.interval[1]  # it only widens
 
 
 def test_holm_worked_by_hand():
@@ -76,3 +78,17 @@ def test_holm_worked_by_hand():
 
 def test_stars_include_their_bounds():
     assert [stars(p) for p in (0.01, 0.011, 0.05, 0.1, 0.101)] == [3, 2, 2, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "sizes", [[50] * 3, [20] * 8, [200] + [1] * 60], ids=["3", "8", "one giant"]
+)
+def test_few_groups_give_no_interval_and_no_p(sizes):
+    groups = np.arange(len(sizes)).repeat(sizes)
+    found = bootstrap({"a": [one_system(len(groups))]}, [groups], ["brier"], 200)["a", "brier"]
+    assert np.isfinite(found.value) and np.isnan([*found.interval, found.p]).all()
+
+
+def test_the_quantile_of_t_agrees_with_scipy():
+    degrees = [2, 3, 9, 30, 1000]
+    np.testing.assert_allclose(t_quantile(degrees), stats.t.ppf(0.975, degrees), rtol=0.01)

@@ -13,6 +13,8 @@ from playwright.sync_api import sync_playwright
 from dissensus.cli import main
 from dissensus.core.labels import LABELS
 
+pytestmark = pytest.mark.slow
+
 LEVELS = ["友善", "普通", "失礼", "ひどい", "최악\x07"]
 
 

@@ -11,6 +11,8 @@ from studies import Study, compiled
 
 from dissensus.config import locations, parsing
 
+pytestmark = pytest.mark.slow
+
 RATED = pd.DataFrame(synthetic.ratings(60, 5), columns=["text", "who", "level"])
 RATED = RATED.assign(item=RATED["text"].factorize()[0], three=RATED["level"] // 2)
 DATASETS = ["offensive", "hate_speech", "toxic", "aggression"]

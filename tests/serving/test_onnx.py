@@ -11,6 +11,8 @@ import synthetic
 import dissensus
 from dissensus.serving import onnx_export
 
+pytestmark = pytest.mark.slow
+
 TEXTS = [
     "kind reply",
     "  RUDE\xa0note<br>today\r\n",

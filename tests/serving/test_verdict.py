@@ -6,7 +6,8 @@ import dissensus
 from dissensus.metrics.measures import METRICS
 from dissensus.metrics.scored import Scored
 from dissensus.metrics.threshold import Threshold, choose_threshold
-from dissensus.metrics.worth import assess
+from dissensus.metrics.worth import Figure, StandIn, assess
+from dissensus.serving.verdict import against_annotator, statements
 
 
 def features(items, signal, seed=0, levels=5, each=4):
@@ -26,11 +27,11 @@ def card(tmp_path, table, x, *, keys=None, **options):
 
 def test_pure_noise_is_seldom_recommended():
     recommended = 0
-    for seed in range(100):
+    for seed in range(12):
         table, x = features(250, 0, seed)
         ratings = dissensus.read(table, features=x, scale=range(5))
         recommended += dissensus.fit(ratings, seeds=1)._record.worth.recommended
-    assert recommended <= 5
+    assert recommended <= 1  # `make validate` measures the rate
 
 
 def test_the_card_of_a_model_of_noise_says_first_that_it_is_not_recommended(tmp_path):
@@ -95,3 +96,29 @@ def test_the_card_says_first_that_a_precision_was_refused(tmp_path):
     assert "best F1" in (found := model.predict(x)).attrs["threshold"] and found["flag"].any()
     with pytest.raises(dissensus.InputError, match="the most precision is 0"):
         model.predict(x, precision=0.99)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "words"),
+    [(-0.04, 0.05, "about as well"), (-0.04, 0.3, "cannot tell"), (0.01, 0.3, "worse than")],
+)
+def test_only_a_narrow_interval_makes_a_model_about_as_good_as_an_annotator(low, high, words):
+    difference = Figure(value=(low + high) / 2, low=low, high=high, items=100)
+    found = StandIn(in_levels=True, model=0.5, annotator=0.5, prior=1, difference=difference)
+    assert words in against_annotator(found)
+
+
+def test_the_advice_follows_the_figures(tmp_path):
+    table, x = features(800, 0.45)
+    model, _ = card(tmp_path, table, x, keys={"positive_from": 3}, recall=0.95)
+    record = model._record
+    told = statements(record, record.worth)
+    assert "it is the price of recall 0.95" in told.flag and "false alarms" in told.next_step
+
+    def next_step(r):
+        test = record.test | {"disagreement_pearson": r}
+        flag = record.test_flag.model_copy(update={"flagged": record.test_flag.hits})
+        changed = record.model_copy(update={"test": test, "test_flag": flag})
+        return statements(changed, record.worth).next_step
+
+    assert "disagreement" in next_step(0.6) and "disagreement" not in next_step(0.24)

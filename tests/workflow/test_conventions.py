@@ -13,6 +13,8 @@ from dissensus.config import locations
 from dissensus.workflow import progress
 from dissensus.workflow.tracking import conda_environment
 
+pytestmark = pytest.mark.slow
+
 
 def printed(done):
     assert done.returncode == 0, done.stdout + done.stderr

@@ -5,10 +5,13 @@ import subprocess
 import sys
 
 import pandas as pd
+import pytest
 import synthetic
 from studies import Study, apart, checkout, edit
 
 from dissensus.config import locations
+
+pytestmark = pytest.mark.slow
 
 LOSS = """
 def cubes(logits, target):

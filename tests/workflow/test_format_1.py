@@ -40,6 +40,7 @@ def test_its_ratings_give_its_items():
     assert (counts == parquet.read_items(STORED / "results/items/mine.parquet").counts).all()
 
 
+@pytest.mark.slow
 def test_the_upgrade_recipe_keeps_its_runs_and_gives_the_same_table(tmp_path):
     study = Study(shutil.copytree(STORED, tmp_path / "study"))
     before = study.table("runs")

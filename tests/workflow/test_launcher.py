@@ -89,6 +89,7 @@ def test_it_does_not_fork_with_a_second_thread_alive(host, tmp_path):
     assert not was_forked(job(host.address, tmp_path, first=thread), tmp_path)
 
 
+@pytest.mark.slow
 def test_no_library_that_the_scripts_import_starts_a_thread(host, tmp_path):
     imports = "; ".join(f"import {name}" for names in AHEAD.values() for name in names)
     counted = "assert torch.get_num_threads() == 2"
@@ -111,6 +112,7 @@ def test_nothing_outlives_a_killed_job_and_host(host, tmp_path):
 
 
 @pytest.mark.parametrize(("switch", "used"), [("", True), ("off", False)])
+@pytest.mark.slow
 def test_it_has_an_off_switch(switch, used, tmp_path, monkeypatch):
     monkeypatch.setenv("DISSENSUS_LAUNCHER", switch)
     target = "results/raw/vader/vader_lexicon.txt"

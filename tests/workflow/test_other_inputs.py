@@ -18,6 +18,8 @@ from dissensus.display.theme import Look, themed, titled
 from dissensus.report.figures import FIGURES, drawing
 from dissensus.workflow.stored_tables import read_named
 
+pytestmark = pytest.mark.slow
+
 CLASSES = ["dark", "grey", "light"]
 QUICK = {"hidden": [16], "learning_rate": 0.02, "standardise": True}
 

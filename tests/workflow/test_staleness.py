@@ -9,6 +9,8 @@ import pytest
 import synthetic
 from studies import Study, checkout, edit
 
+pytestmark = pytest.mark.slow
+
 OWN_LOSS = """
 def gap(logits, target):
     return logits.softmax(1) - target

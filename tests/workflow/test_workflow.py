@@ -15,6 +15,8 @@ from studies import Study
 
 from dissensus.config import locations
 
+pytestmark = pytest.mark.slow
+
 TABLES = [f"results/tables/{name}.csv" for name in ("metrics", "temperature", "significance")]
 RUNS = "runs/mine/tiny/small"
 

@@ -72,11 +72,13 @@ class AnnotatorModel:
 
 def _normalised(log_odds: np.ndarray) -> tuple[np.ndarray, float]:
     """The rows' softmax, and the total of their log-sums."""
-    by_class = np.ascontiguousarray(log_odds.T)  # NumPy reduces short rows several times slower
-    top = by_class.max(0)
-    odds = np.exp(by_class - top)
-    total = odds.sum(0)
-    return np.ascontiguousarray((odds / total).T), float((top + np.log(total)).sum())
+    # NumPy's own max and sum are several times slower than these on short rows.
+    top = np.take_along_axis(log_odds, log_odds.argmax(1)[:, None], 1)
+    odds = log_odds - top
+    np.exp(odds, out=odds)
+    total = odds @ np.ones((odds.shape[1], 1))
+    odds /= total
+    return odds, float(top.sum() + np.log(total).sum())
 
 
 def mace(answers: Answers, starts: int = 10) -> AnnotatorModel:

@@ -101,7 +101,7 @@ def _log_posterior(
     fit: RatingScaleFit, support: np.ndarray | None, weights: _Weights, items: np.ndarray
 ) -> np.ndarray:
     """The log-posterior of these items' positions, up to a constant: (items, positions)."""
-    log_posterior = weights.prior * fit.log_prior[items] + fit.log_likelihood[items]
+    log_posterior = weights.prior * np.log(fit.prior[items]) + fit.log_likelihood[items]
     return log_posterior if support is None else log_posterior + weights.prediction * support[items]
 
 

@@ -25,14 +25,14 @@ _SMOOTHING = 0.3  # the sd of the kernel that smooths the prior
 _PRECISION_PRIOR = 30  # an annotator's precision is shrunk towards the crowd's by this many ratings
 _ASSIGNMENT_PRIOR = 30  # and the histogram of their items towards that of all, by this many items
 _DAMPING = 0.7  # whole Newton steps would swing, as all annotators move at once
-_MOST_CELLS = 4_000_000  # annotators × positions × levels
+_MOST_CELLS = 3_000_000  # annotators × positions × levels
 
 
 @dataclass(frozen=True)
 class RatingScaleFit:
     """What the fitted model says of the items."""
 
-    log_prior: np.ndarray  # (items, positions)
+    prior: np.ndarray  # (items, positions)
     log_likelihood: np.ndarray  # of all an item's ratings: (items, positions)
     answer_log_likelihood: np.ndarray  # (annotators × levels, positions)
     answer: np.ndarray  # each rating's row in that table
@@ -64,25 +64,33 @@ def fit_rating_scale(
     def expect(histograms: np.ndarray) -> RatingScaleFit:
         """An item's prior is the mean histogram of its annotators' items."""
         log_p = model.log_probabilities()
-        table = log_p.transpose(0, 2, 1).reshape(-1, points).astype(np.float32)
+        table = log_p.reshape(-1, points)
         return RatingScaleFit(
-            log_prior=np.log(raters @ histograms.astype(np.float32) + 1e-9),
+            prior=raters @ (histograms.astype(np.float32) + 1e-9),
             log_likelihood=answers @ table,
             answer_log_likelihood=table,
             answer=answer,
-            pool_shares=np.tensordot(pool_weight, np.exp(log_p), 1),
+            pool_shares=np.tensordot(pool_weight, np.exp(log_p), 1).T,
         )
 
     fit = expect(np.tile(softmax(-(grid**2) / 2), (annotators, 1)))
     for _ in range(_STEPS):
-        posterior = softmax(fit.log_prior + fit.log_likelihood, axis=1)
-        given = (answers.T @ posterior).reshape(annotators, levels, points).transpose(0, 2, 1)
-        model.update(given.astype(float))
+        given = (answers.T @ _posterior(fit)).reshape(annotators, levels, points)
+        model.update(given)
         # Each annotator has a histogram of their own, as some are given only one kind of item.
-        positions = given.sum(2) @ kernel
+        positions = given.sum(1) @ kernel
         overall = positions.sum(0) / positions.sum()
         fit = expect(distribution(positions + _ASSIGNMENT_PRIOR * overall))
     return fit
+
+
+def _posterior(fit: RatingScaleFit) -> np.ndarray:
+    """Each item's posterior over the positions. It is worked in place, as it takes most time."""
+    posterior = fit.log_likelihood - fit.log_likelihood.max(1, keepdims=True)
+    np.exp(np.maximum(posterior, -40, out=posterior), out=posterior)  # tinier floats are slow
+    posterior *= fit.prior
+    posterior /= posterior @ np.ones((posterior.shape[1], 1), np.float32)
+    return posterior
 
 
 def _modelled_annotators(annotator: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
@@ -116,32 +124,34 @@ class _Annotators:
     ) -> None:
         sd = max(level.std(), (levels - 1) / 20)
         x = (np.arange(levels) - level.mean()) / sd
-        self._height = np.tile(x, (len(grid), 1))  # (positions, levels)
-        self._nearness = -(np.subtract.outer(grid, x) ** 2) / 2
+        self._height = np.tile(x[:, None], len(grid)).astype(np.float32)  # (levels, positions)
+        self._nearness = -(np.subtract.outer(x, grid) ** 2).astype(np.float32) / 2
         self._leans, self._pool_weight = (leans - pool_weight @ leans) / sd, pool_weight
         self._popularity = np.log(np.bincount(level, minlength=levels) + 0.1) + x**2 / 4
         self._tilt = np.zeros(len(leans))
         self._crowd_precision, self._own_precision = 1.0, np.zeros(len(leans))
 
     def log_probabilities(self) -> np.ndarray:
-        """The log-probability of each answer: (annotators, positions, levels)."""
-        precision = self._crowd_precision + self._own_precision
-        logits = np.multiply.outer(precision, self._nearness) + self._popularity
-        return log_softmax(logits + np.multiply.outer(self._tilt, self._height), axis=2)
+        """The log-probability of each answer: (annotators, levels, positions)."""
+        precision = (self._crowd_precision + self._own_precision).astype(np.float32)
+        preference = self._popularity + np.outer(self._tilt, self._height[:, 0])
+        logits = np.multiply.outer(precision, self._nearness)
+        logits += preference[:, :, None].astype(np.float32)
+        return log_softmax(logits, axis=1)
 
     def update(self, given: np.ndarray) -> None:
-        """One M-step. `given` is the expected count of answers: (annotators, positions, levels)."""
-        seen = given.sum(2)
+        """One M-step. `given` is the expected count of answers: (annotators, levels, positions)."""
+        seen = given.sum(1)
         self._update_precisions(given, seen)
-        predicted = np.tensordot(seen, np.exp(self.log_probabilities()), 2)
-        self._popularity += np.log((given.sum((0, 1)) + 0.1) / (predicted + 0.1))
+        predicted = np.einsum("ag,akg->ak", seen, np.exp(self.log_probabilities())).sum(0)
+        self._popularity += np.log((given.sum(2).sum(0) + 0.1) / (predicted + 0.1))
         self._update_tilts(seen)
 
     def _moments(self, feature: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the variance of a feature of the answer, each (annotators, positions)."""
         p = np.exp(self.log_probabilities())
-        mean = np.einsum("agk,gk->ag", p, feature)
-        return mean, np.maximum(np.einsum("agk,gk->ag", p, feature**2) - mean**2, 1e-9)
+        mean = np.einsum("akg,kg->ag", p, feature)
+        return mean, np.einsum("akg,akg->ag", p, (feature - mean[:, None]) ** 2) + 1e-9
 
     def _update_precisions(self, given: np.ndarray, seen: np.ndarray) -> None:
         """A Newton step for the crowd's precision, then one for each annotator's own part."""

@@ -66,11 +66,17 @@ class Estimate:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The 95% expanded percentile interval (Hesterberg, 2015); NaN where it cannot be told."""
+        """The 95% expanded percentile interval (Hesterberg, 2015); NaN where it cannot be told.
+
+        Where the groups' influence is skewed, that side reaches further, by Efron's acceleration.
+        """
         if not len(self._defined):
             return np.nan, np.nan
-        tail = ndtr(-1.96 * self._widening)
-        low, high = np.quantile(self._defined, [tail, 1 - tail])
+        influence = self.jackknife.mean() - self.jackknife
+        acceleration = (influence**3).sum() / (6 * (influence @ influence) ** 1.5 + 1e-36)
+        z = 1.96 * self._widening
+        shifts = np.array([min(acceleration, 0), max(acceleration, 0)]) * (2 * z * z + 1)
+        low, high = np.quantile(self._defined, ndtr(np.array([-z, z]) + shifts))
         return min(float(low), self.least), float(high)
 
     @property
@@ -121,7 +127,7 @@ def resampled(
         for key, seeds in statistics.items()
     }
     inflated = [key for key in statistics if noise[key]]
-    wanted = [*statistics.values(), *(noise[key] for key in inflated)]
+    wanted: list[Sequence[Weighted]] = [*statistics.values(), *(noise[key] for key in inflated)]
     together = [_together([seeds[run] for seeds in wanted]) for run in range(len(groups))]
     step = max(1, _WEIGHTS_AT_A_TIME // max(len(names), *map(len, by_seed)))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
 from dissensus.annotators.audit import Audit
 from dissensus.display.styles import PALETTE
@@ -35,7 +35,8 @@ def draw_spread(audit: Audit) -> Figure:
     names = [shortened(str(levels[k]), 16) for k in named]
     is_crowded = sum(map(len, names)) > 60
     ax.set_xticks(named, names, **({"rotation": 40, "ha": "right"} if is_crowded else {}))
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))
     ax.set_ylabel("Share")
     ax.margins(y=0.12)
     legend(figure, styles)
@@ -61,5 +62,7 @@ def draw_annotators(audit: Audit) -> Figure:
         ax.set_xlabel("Lean: levels above the median annotator, on the same items")
     else:
         ax.set(xscale="log", xlabel="Ratings")
+        ax.xaxis.set_major_formatter("{x:,.0f}")
+        ax.xaxis.set_minor_formatter(NullFormatter())
     legend(figure, styles)
     return figure

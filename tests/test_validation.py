@@ -1,0 +1,28 @@
+"""Small seeded versions of the rows of `make validate`."""
+
+import pytest
+
+import validation
+from validation import __main__ as command
+from validation.rows import NoDataError, Row, Run
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("check", validation.CHECKS, ids=lambda check: check.__name__)
+def test_a_small_version_of_each_row_holds(check, request):
+    mirror = request.config.rootpath.parent / "shared" / "data"
+    try:
+        rows = list(check(Run(mirror, share=0.02, slack=0.04)))
+    except NoDataError:
+        pytest.skip("the real datasets are not beside the checkout")
+    assert rows and [row for row in rows if not row.holds] == []
+
+
+def failing(run):
+    yield Row("A statement", "A truth", "A coin", "Worse", holds=False)
+
+
+def test_a_failing_row_fails_the_command(monkeypatch, capsys):
+    monkeypatch.setattr(command, "CHECKS", [failing])
+    assert command.main(["failing"]) == 1
+    assert "| Worse | **fails** |" in capsys.readouterr().out
