@@ -16,7 +16,7 @@ import numpy as np
 RATINGS_PER_ITEM = 5
 OURS = """
 from pathlib import Path
-import dissensus.workflow.job
+import dissensus.workflow.script
 from dissensus.config.dataset import Reading
 from dissensus.workflow.stages.read import read
 from dissensus.workflow.stages.split import split

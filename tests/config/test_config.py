@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 from dissensus.config import locations, parsing
+from dissensus.config.parsing import parse_model
 from dissensus.config.paths import available, check_paths
 from dissensus.core.errors import InputError
 from dissensus.core.runs import Condition
@@ -152,3 +153,9 @@ def test_an_own_loss_that_is_not_there_is_refused_before_any_job(loss, write):
     check_paths(parse(f"{{loss_folder: {folder}, conditions: ['likert_soft/mine:hinge']}}"))
     with pytest.raises(InputError, match=r"no module \w+ with a function.*loss_folder"):
         check_paths(parse(f"{{loss_folder: {folder}, conditions: ['likert_soft/{loss}']}}"))
+
+
+def test_the_kind_linear_has_no_hidden_layer():
+    assert parse_model({"name": "lin", "kind": "linear"}).hidden == []
+    with pytest.raises(InputError, match="lin: the kind linear is one layer"):
+        parse_model({"name": "lin", "kind": "linear", "hidden": [512, 256]})

@@ -3,13 +3,17 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 import torch
+from filelock import FileLock, Timeout
 
 from dissensus.core.errors import InputError
 from dissensus.encoders import devices
-from dissensus.encoders.cards import visible_cards
+from dissensus.encoders.gpus import visible_cards
+from dissensus.workflow import paths
+from dissensus.workflow.hardware import Hardware
 
 
 @pytest.fixture
@@ -53,11 +57,31 @@ def test_a_card_that_cannot_be_used_is_a_loud_warning_or_an_error(
 
 def test_auto_takes_a_working_card_and_says_nothing_where_there_is_none(machine, capsys):
     machine(True, cards="0")
-    assert devices.choose_device() == "cuda"
+    assert devices.choose_device() == "cuda" and not torch.backends.cuda.cudnn_sdp_enabled()
     machine(False)
     assert devices.choose_device() == "cpu" and not capsys.readouterr().err
     with pytest.raises(InputError, match="mps needs a Mac"):
         devices.choose_device("mps")
+
+
+def test_a_busy_card_is_not_blamed_on_the_build(machine):
+    machine(True, "CUDA error: CUDA-capable device(s) is/are busy or unavailable", cards="0")
+    with pytest.raises(InputError, match="other programs are using the card") as refused:
+        devices.choose_device("cuda")
+    assert "TORCH=" not in str(refused.value)
+
+
+@pytest.mark.parametrize("usable", [True, False])
+def test_a_job_holds_a_place_on_a_card_only_if_torch_can_use_it(
+    usable, machine, tmp_path, monkeypatch
+):
+    machine(usable, cards="0")
+    monkeypatch.chdir(tmp_path)
+    with Hardware("auto", 1).claimed(), suppress(Timeout):
+        held = True
+        with FileLock(paths.CARD_LOCKS / "0.0", blocking=False):
+            held = False
+    assert held == usable
 
 
 def test_cublas_running_out_of_memory_halves_the_batch():
@@ -77,9 +101,10 @@ def test_the_visible_cards(named, cards, monkeypatch):
 
 JOB = """
 import os, sys
-from dissensus.workflow.hardware import Hardware
+from pathlib import Path
+from dissensus.encoders.gpus import on_a_card
 print("waiting", flush=True)
-with Hardware("auto", 2).claimed():
+with on_a_card(2, Path()):
     print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
     sys.stdin.read()
 """

@@ -20,6 +20,7 @@ TEXTS = [
     "🇺🇸🇬🇧 vile 👨‍👩‍👧",  # the middle letters would be the flag of Singapore
     "lovely letter again " * 400,
     "plain\ufe0f quip",
+    "kind [SEP] note",  # the prefix must not be repeated after a special token
 ]
 # It refuses torch, as an environment without it would.
 NO_TORCH = "import sys; sys.modules['torch'] = None\n"

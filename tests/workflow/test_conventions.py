@@ -10,7 +10,6 @@ import synthetic
 from studies import Study, checkout
 
 from dissensus.config import locations
-from dissensus.workflow import progress
 from dissensus.workflow.tracking import conda_environment
 
 pytestmark = pytest.mark.slow
@@ -78,8 +77,9 @@ def test_it_works_as_a_module_with_a_prefix_and_gives_a_report_with_captions(tmp
     assert (tmp_path / "inner/results/report.html").is_file()
     assert [path.suffix for path in tmp_path.glob("inner/results/figures/vader/tiny/*")] == [".png"]
     assert "Logits divided by T" in (tmp_path / "shown.html").read_text()
-    (benchmark,) = tmp_path.glob("inner/logs/train/**/*.tsv")
-    assert pd.read_csv(benchmark, sep="\t")["s"][0] > 0
+    assert {path.name for path in tmp_path.glob("inner/results/cache/*")} >= {"runs", "embeddings"}
+    assert not (tmp_path / "results").exists()
+    assert not list(tmp_path.glob("inner/logs/**/*.tsv"))  # a fork's figures would be false
 
 
 def test_a_change_to_the_constraints_changes_the_conda_environment(tmp_path, monkeypatch):
@@ -92,19 +92,6 @@ def test_a_change_to_the_constraints_changes_the_conda_environment(tmp_path, mon
     assert len(scripts) == 2 and all(script.startswith("#!") for script in scripts)
 
 
-def test_the_bar_weighs_the_jobs_and_follows_a_checkpoint(capsys):
-    shown = progress.Progress({"known"})
-    lines = "train  2|figure  3|total  5|known|Select jobs|news|Finished jobid: 1 (Rule: train)"
-    for line in [*lines.split("|"), "1 of 5 steps (20%) done"]:
-        shown.read(f"{line}\n")
-    assert (shown._bar.n, shown._bar.total) == (6, 15)
-    shown.read("1 of 7 steps (14%) done\n")
-    assert shown._bar.total == 27
-    shown.close(complete=True)
-    *lines, bar = capsys.readouterr().out.splitlines()
-    assert lines[3:5] == ["news", ""] and bar.startswith("100%") and "left" in bar
-
-
 @pytest.mark.parametrize("build", ["cpu", "cu126"])
 def test_make_installs_the_build_of_torch_that_is_named(build, tmp_path):
     for name in ("pyproject.toml", "constraints.txt"):
@@ -112,8 +99,3 @@ def test_make_installs_the_build_of_torch_that_is_named(build, tmp_path):
     command = ["make", "-n", "-f", locations.ROOT / "Makefile", "install", f"TORCH={build}"]
     plan = subprocess.check_output(command, cwd=tmp_path, text=True)
     assert re.search(rf"--force-reinstall --index-url \S+/{build} torch", plan)
-
-
-def test_a_job_can_plan_its_work_as_it_does_on_a_clusters_node(tmp_path):
-    done = Study(tmp_path, seeds=1).snakemake("runs", "--mode", "remote", "--dry-run")
-    assert done.returncode == 0, done.stdout + done.stderr

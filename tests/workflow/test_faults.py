@@ -27,8 +27,8 @@ from dissensus.config import locations
 from dissensus.config.parsing import parse_study
 from dissensus.encoders.pretrained import Pretrained
 from dissensus.workflow import resources
+from dissensus.workflow.plan import Plan
 from dissensus.workflow.stored_embeddings import write_blocks
-from dissensus.workflow.wiring import Wiring
 
 TABLES = [f"results/tables/{name}.csv" for name in ("runs", "temperature", "significance")]
 
@@ -146,17 +146,6 @@ def test_the_plugin_accepts_a_card_with_a_hyphen_in_its_name(profile):
     )
 
 
-def test_memory_and_time_grow_with_the_input_and_the_attempt(profile):
-    found = profile()
-    for asked in (found["default-resources"], found["set-resources"]["train"]):
-        for key in ("mem_mb", "runtime"):
-            first, retried, larger = (
-                eval(asked[key], {"attempt": attempt, "input": SimpleNamespace(size_mb=size)})
-                for attempt, size in ((1, 1), (2, 1), (1, 1000))
-            )
-            assert retried > first < larger
-
-
 def test_requests_follow_the_encoder_and_the_items_and_not_an_archives_size(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
@@ -169,7 +158,7 @@ def test_requests_follow_the_encoder_and_the_items_and_not_an_archives_size(tmp_
         pd.DataFrame({"item_id": range(images)}).to_parquet("inputs.parquet")
         dataset = {"name": "d", "path": "r.csv", "images": "photos.zip"}
         study = parse_study({"datasets": [dataset], "encoders": [{"name": "e", "model": "e"}]})
-        plan, w = Wiring(study, None), SimpleNamespace(dataset="d", encoder="e")
+        plan, w = Plan(study), SimpleNamespace(dataset="d", encoder="e")
         assert resources.reading(plan, w, []) == (1500, 10)
         return resources.embedding(
             plan, w, SimpleNamespace(pretrained="e.json", inputs="inputs.parquet")

@@ -96,9 +96,10 @@ def test_no_library_that_the_scripts_import_starts_a_thread(host, tmp_path):
     assert was_forked(job(host.address, tmp_path, first=imports, then=counted), tmp_path)
 
 
-def test_a_job_whose_fork_is_killed_runs_plainly(host, tmp_path):
+def test_a_job_whose_fork_is_killed_fails_and_is_not_run_again(host, tmp_path):
     dying = f"os.getppid() == {host.launcher.pid} and os.kill(os.getpid(), 9)"
-    assert not was_forked(job(host.address, tmp_path, then=dying), tmp_path)
+    printed, complaint = (process := job(host.address, tmp_path, then=dying)).communicate()
+    assert (process.returncode, printed) == (137, "") and "killed" in complaint
 
 
 def test_nothing_outlives_a_killed_job_and_host(host, tmp_path):

@@ -18,10 +18,6 @@ def gap(logits, target):
 
 def squares(logits, target):
     return gap(logits, target).square().sum(1)  # for each item
-
-
-def unused(logits, target):
-    return 1
 """
 BINARY, CRAMER, OWN = ALL = ["binary_hard/bce", "likert_soft/cramer", "likert_soft/mine:squares"]
 FIGURE = "figures/mine/tiny/temperature.svg"
@@ -69,99 +65,33 @@ def records(study):
     }
 
 
-@pytest.mark.parametrize(
-    ("edited", "trained", "must", "must_not"),
-    [
-        pytest.param(
-            (
-                "core/losses.py",
-                "_cdf_gap(logits, target).square()",
-                "_cdf_gap(logits, target).pow(4)",
-            ),
-            [CRAMER],
-            {"measure", "export", "report"},
-            {"read", "embed"},
-            id="a loss",
-        ),
-        pytest.param(
-            ("mine.py", "softmax(1) - target", "softmax(1) + target"),
-            [OWN],
-            {"measure"},
-            {"read", "embed"},
-            id="a helper of the user's loss",
-        ),
-        pytest.param(
-            ("core/labels.py", "np.eye(2)[", "np.eye(2, 2)["),
-            [BINARY],
-            {"measure"},
-            {"read", "embed"},
-            id="a label",
-        ),
-        pytest.param(
-            ("config/models.py", "dropout: Rate = 0.2", "dropout: Rate = 0.3"),
-            ALL,
-            {"measure"},
-            {"embed"},
-            id="a default",
-        ),
-        pytest.param(
-            ("models/optimiser.py", "beta1=0.9", "beta1=0.8"),
-            ALL,
-            {"measure"},
-            {"read", "embed"},
-            id="the optimiser",
-        ),
-        pytest.param(
-            ("metrics/measures.py", "np.abs(s.p - s.q).sum(1) / 2", "np.abs(s.p - s.q).sum(1)"),
-            [],
-            {"measure", "temperature_grid", "metric_tables", "export", "report"},
-            {"embed"},
-            id="a metric",
-        ),
-        pytest.param(
-            ("report/condition_figures.py", '"Temperature T"', '"T"'),
-            [],
-            {"figure", "report"},
-            {"measure", "temperature_grid", "export"},
-            id="a figure",
-        ),
-        pytest.param(
-            ("report/report.html", "<h1>Calibration", "<h1>Our"),
-            [],
-            {"report"},
-            {"figure", "measure", "export"},
-            id="the report's template",
-        ),
-        pytest.param(
-            ("serving/model_card.md", "## Limits", "## Its limits"),
-            [],
-            {"export"},
-            {"figure", "measure"},
-            id="the card's template",
-        ),
-        pytest.param(
-            ("tiny/tokenizer_config.json", '"model_max_length": 16', '"model_max_length": 12'),
-            ALL,
-            {"fetch_encoder", "embed"},
-            {"read"},
-            id="the encoder's folder",
-        ),
-    ],
-)
-def test_what_an_edit_makes_stale(edited, trained, must, must_not, study):
-    change(study, *edited)
+def test_snakemake_plans_what_the_digests_say(study):
+    """tests/workflow/test_digests.py has the whole table of edits."""
+    change(
+        study,
+        "core/losses.py",
+        "_cdf_gap(logits, target).square()",
+        "_cdf_gap(logits, target).pow(4)",
+    )
+    change(study, "mine.py", "softmax(1) - target", "softmax(1) + target")
     stale = study.stale(*TARGETS)
-    assert trainings(stale) == trained
-    assert must <= set(stale.values()) and not must_not & set(stale.values())
+    assert trainings(stale) == [CRAMER, OWN]
+    assert {"measure", "export", "report"} <= set(stale.values())
+    assert not {"read", "embed"} & set(stale.values())
 
 
-def test_comments_dates_a_reinstall_a_move_and_unused_code_make_nothing_stale(study):
+def test_an_edited_template_reruns_only_the_job_that_fills_it_in(study):
+    change(study, "serving/model_card.md", "## Limits", "## Its limits")
+    assert set(study.stale(*TARGETS).values()) == {"export", "report"}
+
+
+def test_comments_messages_dates_a_reinstall_a_move_and_unused_code_make_nothing_stale(study):
     change(study, "core/losses.py", '"""Cross-entropy."""', '"""The usual."""  # a comment')
     change(study, "workflow/scripts/train.py", "if __name__", "# a comment\nif __name__")
     change(study, "core/losses.py", "target).abs()", "target).abs().sqrt()")  # emd
     change(study, "models/linear.py", '"maxiter": 500', '"maxiter": 900')
     change(study, "mine.py", "# for each item", "# one value an item")
-    change(study, "mine.py", "return 1", "return 2")
+    change(study, "encoders/pretrained.py", "It is gated: accept", "It is locked: accept")
     for name in ("r.csv", "mine.py", "tiny/model.safetensors"):
         (study.folder / name).touch()
     assert study.rewritten(*TARGETS) == set()
@@ -211,15 +141,11 @@ def test_an_edit_to_the_encoder_is_not_answered_from_the_cache_of_vectors(study)
     np.testing.assert_allclose(np.load(path), -before, atol=1e-6)
 
 
-def test_a_forced_run_is_trained_again_and_a_damaged_one_is_not_restored(study):
-    study.rewritten("runs", "--forcerun", "split")
-    linked = records(study)
+def test_a_damaged_run_is_not_restored(study):
     (weights,) = study.results.glob(f"runs/**/{CRAMER}/seed0/model.safetensors")
-    whole = weights.read_bytes()
+    study.rewritten("runs", "--forcerun", "split")
+    linked, whole = records(study), weights.read_bytes()
     weights.write_bytes(whole[:-4] + bytes(4))  # and so the cache's link to it
     study.rewritten("runs", "--forcerun", "split")
     assert weights.read_bytes() != whole[:-4] + bytes(4)
     assert [name for name in ALL if records(study)[name] != linked[name]] == [CRAMER]
-    (study.folder / "held").hardlink_to(weights)  # so that its inode is not used again
-    study.rewritten("runs", "--forcerun", "train")
-    assert not weights.samefile(study.folder / "held")

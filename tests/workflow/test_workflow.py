@@ -234,20 +234,34 @@ def test_a_run_whose_loss_turns_nan_fails_clearly_and_leaves_no_output(study):
     assert not [name for name in study.files() if "/wild/" in name]
 
 
+PARSE = """
+from pathlib import Path
+from snakemake.api import SnakemakeApi
+from snakemake.settings.types import ResourceSettings
+from dissensus.config.locations import SNAKEFILE
+with SnakemakeApi() as api:
+    assert api.workflow(ResourceSettings(), snakefile=SNAKEFILE, workdir=Path())._workflow.rules
+"""
+AFTER_TRAINING = """
+from dissensus.config.locations import SCRIPTS
+from dissensus.workflow.launcher import _import_for
+for name in ("measure", "significance", "analyse", "export", "figure", "report"):
+    _import_for(str(SCRIPTS / f"{name}.py"))
+"""
+
+
 @pytest.mark.parametrize(
-    ("modules", "unwanted"),
+    ("code", "unwanted"),
     [
-        # What the Snakefile imports.
-        ("dissensus.workflow.configuration, dissensus.workflow.job_settings", {"torch", "pandas"}),
-        ("dissensus.workflow.stages.evaluate, dissensus.workflow.stages.report", {"torch"}),
-        ("dissensus.api.ratings", {"torch", "sklearn"}),
+        pytest.param(PARSE, {"torch", "pandas"}, id="the Snakefile"),
+        pytest.param(AFTER_TRAINING, {"torch"}, id="after training"),
+        pytest.param("import dissensus.api.ratings", {"torch", "sklearn"}, id="read"),
     ],
 )
-def test_light_stages_stay_light(modules, unwanted):
-    script = f"import sys, {modules}; print(*sys.modules)"
-    assert not unwanted & set(
-        subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    )
+def test_light_stages_stay_light(code, unwanted, tmp_path):
+    command = [sys.executable, "-c", f"{code}\nimport sys; print(*sys.modules)"]
+    loaded = set(subprocess.check_output(command, text=True, cwd=tmp_path).split())
+    assert "numpy" in loaded and not unwanted & loaded
 
 
 def test_snakemake_takes_the_config_of_its_working_directory(study):

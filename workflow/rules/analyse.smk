@@ -1,20 +1,19 @@
 for analysis in ANALYSES:
+    job = analyse.analysis_job(analysis)
 
     rule:
         """The tables of one analysis."""
         name:
             f"analyse_{analysis}"
         input:
-            **PLAN.analysis_inputs(analysis),
-            items_table=paths.ITEMS,
-            posteriors=PLAN.targets,
+            inputs(job),
         output:
-            out=parts(*ANALYSES[analysis].tables),
+            out=[paths.part(table) for table in ANALYSES[analysis].tables],
         log:
             f"logs/analyse_{analysis}/{{dataset}}/{{encoder}}.log",
         conda:
-            ENVIRONMENT
+            SESSION.environment
         params:
-            **call("analyse", partial(SETTINGS.analyse, analysis), code_of(analysis, "tables")),
+            **CALLS.params(job),
         shell:
-            call.shell
+            CALLS.shell

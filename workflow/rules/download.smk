@@ -9,11 +9,11 @@ rule download:
         "logs/download/{dataset}/{file}.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("download", SETTINGS.download, BEFORE_TRAINING),
+        **CALLS.params(read.DOWNLOAD),
     shell:
-        call.shell
+        CALLS.shell
 
 
 rule fetch_encoder:
@@ -26,8 +26,8 @@ rule fetch_encoder:
         "logs/fetch_encoder/{dataset}/{encoder}.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("fetch_encoder", SETTINGS.fetch_encoder, BEFORE_TRAINING),
+        **CALLS.params(embed.FETCH_ENCODER),
     shell:
-        call.shell
+        CALLS.shell

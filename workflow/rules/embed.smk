@@ -1,47 +1,33 @@
 rule embed:
-    """Each item's vector."""
+    """Each item's vector: from the encoder, or its row of the ready features."""
     input:
-        ancient(PLAN.earlier_embedding),
-        inputs=paths.INPUTS,
-        pretrained=PLAN.pretrained,
+        ancient(partial(embed.of_the_question_before, PLAN)),
+        inputs(embed.EMBED),
     output:
         features=paths.FEATURES,
         layers=paths.LAYERS,
         record=paths.EMBEDDING,
     log:
         "logs/embed/{dataset}/{encoder}.log",
-    benchmark:
-        "logs/embed/{dataset}/{encoder}.tsv"
     priority: 1  # it needs all the cores, and all training waits for it
     conda:
-        ENVIRONMENT
+        SESSION.environment
     threads: 16
     resources:
         **requests(PLAN, resources.embedding),
     params:
-        **call("embed", SETTINGS.embed, SETTINGS.embed_code, hardware=HARDWARE),
+        **CALLS.params(embed.EMBED),
     shell:
-        call.shell
+        CALLS.shell
 
 
-rule copy_features:
-    """Each item's row of the ready features, which needs no encoder and no GPU."""
-    input:
-        inputs=paths.INPUTS,
-    output:
-        features=paths.FEATURES,
-        layers=paths.LAYERS,
-        record=paths.EMBEDDING,
+# A rule of its own, so that a cluster's profile asks for no GPU.
+use rule embed as copy_features with:
     log:
         "logs/copy_features/{dataset}/{encoder}.log",
     wildcard_constraints:
-        encoder=PLAN.features_pattern(),
-    conda:
-        ENVIRONMENT
-    params:
-        **call("embed", SETTINGS.embed, SETTINGS.embed_code, hardware=HARDWARE),
-    shell:
-        call.shell
+        encoder=one_of(embed.ready_features(PLAN)),
+    threads: 1
 
 
 ruleorder: copy_features > embed

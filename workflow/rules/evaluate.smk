@@ -1,26 +1,23 @@
 checkpoint choose:
     """A model's most accurate condition, which decides the runs of a model with `after`."""
     input:
-        items_table=paths.ITEMS,
-        runs=PLAN.phase_one,
+        inputs(evaluate.CHOOSE),
     output:
         out=f"{paths.EVALUATION}/best/{{model}}.json",
     log:
         "logs/choose/{dataset}/{encoder}/{model}.log",
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("choose", lambda w: {"dataset": w.dataset}),
+        **CALLS.params(evaluate.CHOOSE),
     shell:
-        call.shell
+        CALLS.shell
 
 
 rule measure:
     """Every run's metrics, and its fitted temperature."""
     input:
-        items_table=paths.ITEMS,
-        runs=PLAN.predictions,
-        posteriors=PLAN.targets,
+        inputs(evaluate.MEASURE),
     output:
         per_run=paths.part("runs"),
         metrics=paths.part("metrics"),
@@ -29,36 +26,33 @@ rule measure:
     log:
         "logs/measure/{dataset}/{encoder}.log",
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("measure", SETTINGS.measure),
+        **CALLS.params(evaluate.MEASURE),
     shell:
-        call.shell
+        CALLS.shell
 
 
 rule temperature_grid:
     """The metrics at each temperature of the grid."""
     input:
-        items_table=paths.ITEMS,
-        runs=PLAN.predictions,
+        inputs(evaluate.TEMPERATURE),
     output:
         out=paths.part("temperature"),
     log:
         "logs/temperature_grid/{dataset}/{encoder}.log",
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("temperature", SETTINGS.temperature),
+        **CALLS.params(evaluate.TEMPERATURE),
     shell:
-        call.shell
+        CALLS.shell
 
 
 rule significance:
     """Bootstrap intervals, and tests between the systems."""
     input:
-        items_table=paths.ITEMS,
-        runs=PLAN.predictions,
-        posteriors=PLAN.targets,
+        inputs(evaluate.SIGNIFICANCE),
     output:
         intervals=paths.part("intervals"),
         tests=paths.part("significance"),
@@ -67,29 +61,24 @@ rule significance:
     log:
         "logs/significance/{dataset}/{encoder}.log",
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("significance", SETTINGS.significance),
+        **CALLS.params(evaluate.SIGNIFICANCE),
     shell:
-        call.shell
+        CALLS.shell
 
 
 rule export:
     """The model that is best on validation items, ready to use."""
     input:
-        PLAN.weights,
-        items_table=paths.ITEMS,
-        runs=PLAN.predictions,
-        posteriors=PLAN.targets,
-        embeddings=PLAN.embedding_records,
-        personal=PLAN.personal,
+        inputs(export.EXPORT),
     output:
         out=directory(paths.MODEL),
     log:
         "logs/export/{dataset}.log",
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("export", SETTINGS.export, job_settings.EXPORT),
+        **CALLS.params(export.EXPORT),
     shell:
-        call.shell
+        CALLS.shell

@@ -1,21 +1,20 @@
 for exhibit in PAPERS[PAPER]:
+    job = paper.exhibit_job(PLAN, PAPER, exhibit)
 
     rule:
         """One of the paper's own tables or figures: docs/papers.md."""
         name:
             exhibit
         input:
-            **PLAN.exhibit_inputs(PAPERS[PAPER][exhibit]),
+            inputs(job),
         output:
             **exhibit_files(exhibit),
         log:
             f"logs/papers/{PAPER}/{exhibit}.log",
         conda:
-            ENVIRONMENT
+            SESSION.environment
         params:
-            **call(
-                "exhibit", SETTINGS.exhibit(PAPER, exhibit), SETTINGS.exhibit_code(PAPER, exhibit)
-            ),
+            **CALLS.params(job),
             caption=PAPERS[PAPER][exhibit].about,
         shell:
-            call.shell
+            CALLS.shell

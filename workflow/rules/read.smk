@@ -1,39 +1,38 @@
 rule read:
     """A dataset's ratings, and its items without them."""
     input:
-        PLAN.downloads,
         TRACKED_SINCE,
+        inputs(read.READ),
     output:
         ratings=paths.RATINGS,
         inputs=paths.INPUTS,
     log:
         "logs/read/{dataset}.log",
     conda:
-        ENVIRONMENT
+        SESSION.environment
     resources:
         **requests(PLAN, resources.reading),
     params:
-        **call("read", SETTINGS.read, BEFORE_TRAINING),
+        **CALLS.params(read.READ),
     shell:
-        call.shell
+        CALLS.shell
 
 
 # A read of its own, so that naming a column trains nothing; an early one, as the name may be wrong.
 rule columns:
     """The columns that a breakdown goes by."""
     input:
-        PLAN.downloads,
-        inputs=paths.INPUTS,
+        inputs(read.COLUMNS),
     output:
         out=paths.COLUMNS,
     log:
         "logs/columns/{dataset}.log",
     priority: 1
     conda:
-        ENVIRONMENT
+        SESSION.environment
     resources:
         **requests(PLAN, resources.reading),
     params:
-        **call("columns", SETTINGS.columns, BEFORE_TRAINING),
+        **CALLS.params(read.COLUMNS),
     shell:
-        call.shell
+        CALLS.shell

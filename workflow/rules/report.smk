@@ -1,7 +1,7 @@
 rule figure:
     """One figure, in one format."""
     input:
-        unpack(figure_sources),
+        inputs(reporting.FIGURE),
     output:
         out=reported("results/figures/{dataset}/{encoder}/{figure}.{kind}", "Figures"),
     log:
@@ -10,29 +10,27 @@ rule figure:
         figure="|".join(FIGURES),
         kind="pdf|png|svg",
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("figure", SETTINGS.figure, SETTINGS.figure_code),
+        **CALLS.params(reporting.FIGURE),
         caption=lambda w: FIGURES[w.figure].caption,
     shell:
-        call.shell
+        CALLS.shell
 
 
 rule report:
     """The report, and the overview that a run prints."""
     input:
-        PLAN.each(paths.ITEMS, paths.SUMMARY, paths.EMBEDDING, paths.MODEL),
-        PLAN.each(*rules.measure.output, *rules.temperature_grid.output, *rules.significance.output),
-        [of_analysis(name, *parts(*ANALYSES[name].tables)) for name in WANTED],
+        inputs(reporting.REPORT),
     output:
         page=reported(paths.REPORT, "Report"),
         overview=paths.OVERVIEW,
     log:
         "logs/report.log",
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("report", SETTINGS.report(), job_settings.REPORT),
+        **CALLS.params(reporting.REPORT),
         caption="The findings, the recommended model and every analysis, on one page.",
     shell:
-        call.shell
+        CALLS.shell

@@ -1,42 +1,39 @@
 rule split:
     """The items, with their counts and their sides of the split."""
     input:
-        ratings=paths.RATINGS,
-        inputs=paths.INPUTS,
+        inputs(split.SPLIT),
     output:
         out=paths.ITEMS,
     log:
         "logs/split/{dataset}.log",
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("split", SETTINGS.split, BEFORE_TRAINING),
+        **CALLS.params(split.SPLIT),
     shell:
-        call.shell
+        CALLS.shell
 
 
 rule summary:
     """A dataset's sizes, agreement and warnings."""
     input:
-        ratings=paths.RATINGS,
-        items_table=paths.ITEMS,
+        inputs(split.SUMMARY),
     output:
         out=paths.SUMMARY,
     log:
         "logs/summary/{dataset}.log",
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("summary", SETTINGS.summary, BEFORE_TRAINING),
+        **CALLS.params(split.SUMMARY),
     shell:
-        call.shell
+        CALLS.shell
 
 
 rule fit_label:
     """An annotator model's estimate of each item's class."""
     input:
-        ratings=paths.RATINGS,
-        items_table=paths.ITEMS,
+        inputs(split.FIT_LABEL),
     output:
         posterior=paths.POSTERIOR,
         annotators=paths.POSTERIOR.replace(".parquet", ".annotators.csv"),
@@ -45,8 +42,8 @@ rule fit_label:
     wildcard_constraints:
         label="|".join(name for name, label in LABELS.items() if label.fitted),
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("fit_label", SETTINGS.fit_label, BEFORE_TRAINING),
+        **CALLS.params(split.FIT_LABEL),
     shell:
-        call.shell
+        CALLS.shell

@@ -4,13 +4,13 @@ ALL_TABLES = [
     rules.temperature_tables.output,
     rules.significance_tables.output,
     rules.published_tables.output if STUDY.published == "zhang_coltekin" else [],
-    [getattr(rules, f"{name}_tables").output for name in WANTED],
+    [getattr(rules, f"{name}_tables").output for name in PLAN.wanted_analyses],
 ]
 # Each file is a job, so an analysis's figures are drawn in the first format only.
 ALL_FIGURES = [
     figure_files(name, STUDY.figure_formats[: 1 if figure.analysis else None])
     for name, figure in FIGURES.items()
-    if figure.analysis in (None, *WANTED)
+    if figure.analysis in (None, *PLAN.wanted_analyses)
 ]
 ALL_EXHIBITS = [getattr(rules, name).output for name in PAPERS[PAPER]]
 
@@ -18,21 +18,21 @@ ALL_EXHIBITS = [getattr(rules, name).output for name in PAPERS[PAPER]]
 rule data:
     """Every dataset's items and summary."""
     input:
-        PLAN.each(paths.ITEMS, paths.SUMMARY),
+        PLAN.expand(paths.ITEMS, paths.SUMMARY),
     localrule: True
 
 
 rule audit:
     """Every dataset's audit. It trains nothing, unless `with_model` is set."""
     input:
-        PLAN.each(paths.AUDIT),
+        PLAN.expand(paths.AUDIT),
     localrule: True
 
 
 rule embeddings:
     """Every dataset's vectors, from each of its encoders."""
     input:
-        PLAN.each(paths.FEATURES),
+        PLAN.expand(paths.FEATURES),
     localrule: True
 
 

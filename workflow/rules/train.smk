@@ -1,66 +1,78 @@
 rule train:
-    """One run on frozen features."""
+    """One run on frozen features: on all the training items, on a fold, or on a budget."""
     input:
-        keep_going,
-        items_table=paths.ITEMS,
-        embeddings=PLAN.embeddings,
-        posterior=PLAN.posterior,
+        SESSION.keep_going,
+        inputs(train.TRAIN),
     output:
         **run_files(paths.RUN),
     log:
         f"logs/train/{{dataset}}/{paths.RUN_NAME}.log",
-    benchmark:
-        f"logs/train/{{dataset}}/{paths.RUN_NAME}.tsv"
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("train", SETTINGS.train, SETTINGS.train_code, with_digest=True, hardware=HARDWARE),
+        **CALLS.params(train.TRAIN),
     shell:
-        call.shell
+        CALLS.shell
+
+
+use rule train as train_on_budget with:
+    output:
+        **run_files(paths.BUDGET_RUN, "predictions", "record"),
+    log:
+        f"logs/train_on_budget/{{purchase}}{{size}}/{{dataset}}/{paths.RUN_NAME}.log",
+    wildcard_constraints:
+        purchase="ratings|items",
+        size=r"\d+",
+
+
+use rule train as train_fold with:
+    output:
+        **run_files(paths.FOLD_RUN, "predictions", "record"),
+    log:
+        f"logs/train_fold/{{dataset}}/{{scope}}{{fold}}/{paths.RUN_NAME}.log",
+    wildcard_constraints:
+        scope="all|seen",
+        fold=r"\d",
 
 
 rule finetune:
     """One run that trains its encoder too."""
     input:
-        items_table=paths.ITEMS,
-        pretrained=PLAN.pretrained,
-        posterior=PLAN.posterior,
+        inputs(train.FINETUNE),
     output:
         **run_files(paths.RUN),
     log:
         f"logs/finetune/{{dataset}}/{paths.RUN_NAME}.log",
-    benchmark:
-        f"logs/finetune/{{dataset}}/{paths.RUN_NAME}.tsv"
     wildcard_constraints:
-        model=PLAN.finetuned_pattern(),
+        model=one_of(STUDY.finetuned),
     conda:
-        ENVIRONMENT
+        SESSION.environment
     threads: 16
     resources:
         **requests(PLAN, resources.finetuning),
     params:
-        **call("train", SETTINGS.train, SETTINGS.train_code, with_digest=True, hardware=HARDWARE),
+        **CALLS.params(train.FINETUNE),
     shell:
-        call.shell
+        CALLS.shell
 
 
 rule twin:
     """A run that takes the result of the loss with the same gradients, and trains nothing."""
     input:
-        unpack(PLAN.twin_files),
+        inputs(twin.TWIN),
     output:
         **run_files(paths.RUN),
     log:
         f"logs/twin/{{dataset}}/{paths.RUN_NAME}.log",
     wildcard_constraints:
-        loss=PLAN.twin_pattern(),
+        loss=one_of(twin.twin_losses(PLAN)),
     localrule: True
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("twin", SETTINGS.twin, SETTINGS.twin_code),
+        **CALLS.params(twin.TWIN),
     shell:
-        call.shell
+        CALLS.shell
 
 
 ruleorder: twin > finetune > train
@@ -69,35 +81,14 @@ ruleorder: twin > finetune > train
 checkpoint plan_budget:
     """The smaller budgets to try."""
     input:
-        items_table=paths.ITEMS,
+        inputs(split.PLAN_BUDGET),
     output:
         out="results/budget/{dataset}/plan.json",
     log:
         "logs/plan_budget/{dataset}.log",
     conda:
-        ENVIRONMENT
+        SESSION.environment
     params:
-        **call("plan_budget", code=BEFORE_TRAINING),
+        **CALLS.params(split.PLAN_BUDGET),
     shell:
-        call.shell
-
-
-rule train_on_budget:
-    """One run on fewer ratings or fewer items."""
-    input:
-        keep_going,
-        items_table=paths.ITEMS,
-        embeddings=PLAN.embeddings,
-    output:
-        **run_files(paths.BUDGET_RUN, "predictions", "record"),
-    log:
-        f"logs/train_on_budget/{{purchase}}{{size}}/{{dataset}}/{paths.RUN_NAME}.log",
-    wildcard_constraints:
-        purchase="ratings|items",
-        size=r"\d+",
-    conda:
-        ENVIRONMENT
-    params:
-        **call("train", SETTINGS.train, SETTINGS.train_code, with_digest=True, hardware=HARDWARE),
-    shell:
-        call.shell
+        CALLS.shell

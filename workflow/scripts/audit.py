@@ -1,6 +1,6 @@
 """The rule `audit_dataset`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.annotators import audit
 
 if __name__ == "__main__":

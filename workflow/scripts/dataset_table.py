@@ -1,6 +1,6 @@
 """The rule `dataset_table`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.tables import dataset_table
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `download`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.read import download
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `embed`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.embed import embed
 
 if __name__ == "__main__":

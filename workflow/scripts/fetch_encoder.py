@@ -1,6 +1,6 @@
 """The rule `fetch_encoder`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.embed import fetch_encoder
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `figure`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.report import figure
 
 if __name__ == "__main__":

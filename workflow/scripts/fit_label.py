@@ -1,6 +1,6 @@
 """The rule `fit_label`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.split import fit_label
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `measure`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.evaluate import measure
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `metric_tables`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.tables import metric_tables
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `personal`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.annotators import personal
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `plan_budget`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.split import plan_budget
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `read`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.read import read
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `report`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.report import report
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `significance_tables`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.tables import significance_tables
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `split`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.split import split
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `summary`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.split import summary
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `temperature_tables`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.tables import temperature_tables
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rule `twin`."""
 
-from dissensus.workflow.job import run
+from dissensus.workflow.script import run
 from dissensus.workflow.stages.twin import twin
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from dissensus.cli.arguments import parse
-from dissensus.core.errors import OUT_OF_MEMORY, InputError, explained, is_out_of_memory
+from dissensus.core.errors import complaint
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,17 +20,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = import_module(f"dissensus.cli.{args.command}").main(args)
         sys.stdout.flush()
         return status
-    except InputError as error:
-        print(error, file=sys.stderr)
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except OSError as error:
-        print(explained(error), file=sys.stderr)
     except KeyboardInterrupt:
         return 130
     except Exception as error:
-        if not is_out_of_memory(error):
+        if not (message := complaint(error)):
             raise
-        print(OUT_OF_MEMORY, file=sys.stderr)
-    return 2
+        print(message, file=sys.stderr)
+        return 2

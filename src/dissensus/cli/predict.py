@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from tqdm import tqdm
 
 from dissensus.cli.sources import flag_keys
 from dissensus.config import parsing
 from dissensus.config.dataset import INPUT_KINDS, Reading
 from dissensus.core import escape, storage
 from dissensus.core.errors import InputError, counted, listing, quoted
-from dissensus.encoders.embeddings import QUIET_UNITS, unknown_warning
+from dissensus.core.meter import Meter
+from dissensus.encoders.embeddings import unknown_warning
 from dissensus.evaluation.matching import text_columns
 from dissensus.ratings.archives import open_archive
 from dissensus.ratings.formats import names
@@ -34,6 +34,8 @@ from dissensus.serving.questions import as_one
 from dissensus.workflow.stored_models import open_models
 
 _NOT_CSV = (".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".gz")
+
+_ROWS_AT_A_TIME = 1000
 
 
 def main(args: Namespace) -> int:
@@ -74,13 +76,15 @@ def main(args: Namespace) -> int:
 
     def chunks() -> Iterator[bytes]:
         yield _as_csv([_header(table.columns, list(empty.columns))])
-        rows = iter(tqdm(table.rows(), "predicting", unit=" rows", delay=10, mininterval=10))
-        while chunk := list(islice(rows, QUIET_UNITS)):
+        rows, meter = table.rows(), Meter("Predicted", "rows", delay=10)
+        while chunk := list(islice(rows, _ROWS_AT_A_TIME)):
             found = predict(chunk)
             totals.update({key: found.attrs[key] for key in ("truncated", "unknown")})
             totals.update(rows=len(chunk), blank=found.iloc[:, 0].isna().sum())
             values = found.astype(object).where(found.notna(), "").to_numpy().tolist()
             yield _as_csv([*cells, *new] for (_, cells), new in zip(chunk, values, strict=True))
+            meter.advance(len(chunk))
+        meter.close()
 
     empty = predict([])
     if args.out:

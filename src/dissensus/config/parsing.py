@@ -155,7 +155,26 @@ def _model(entry: Any) -> Any:
     base = MODELS.get(like, {})
     if keys.get("finetune") and keys.get("like") != "finetuned":  # the paper's, whatever its name
         base = (base if like != "finetuned" else {}) | FINETUNE
-    return base | own
+    return _fitting_its_kind(base | own)
+
+
+def _fitting_its_kind(keys: dict[str, Any]) -> dict[str, Any]:
+    """A model's keys, once those that its `kind` rules out are refused."""
+    name, kind = keys.get("name"), keys.get("kind")
+    if kind == "linear":
+        keys = {"hidden": []} | keys
+        if keys["hidden"] or keys.get("ats") or keys.get("heads", 1) != 1:
+            raise InputError(
+                f"{name}: the kind linear is one layer, with `hidden: []`, one head and no ats. "
+                "Remove those keys, or the kind."
+            )
+    if kind in ("linear", "network") and keys.get("finetune"):
+        raise InputError(
+            f"{name}: the kind {kind} keeps the encoder frozen. Remove it or finetune."
+        )
+    if kind == "network" and keys.get("l2"):
+        raise InputError(f"{name}: l2 is for the kind linear. Remove it, or the kind.")
+    return keys
 
 
 def validate(kind: type[Settings], given: dict[str, Any]) -> Settings:

@@ -8,8 +8,8 @@ from typing import Any
 from dissensus.config.dataset import INPUT_KINDS, PATH_KEYS, Dataset
 from dissensus.config.parsing import parse_dataset
 from dissensus.config.study import Study
-from dissensus.core.code_digest import is_defined
 from dissensus.core.errors import InputError
+from dissensus.core.user_code import is_defined
 
 
 def anchored(settings: dict[str, Any], base: Path) -> dict[str, Any]:

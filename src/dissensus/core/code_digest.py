@@ -1,24 +1,22 @@
 """A digest of the code that a function runs, so that results can follow edits to it.
 
-The source is read and never imported. From the named functions, each name that is used is followed
-to the function, class or constant that it stands for, in this package or in the user's modules.
-Comments, docstrings and layout do not count, and neither does any other library.
+The source is read and never imported. In this package, each name that is used is followed to the
+function, class or constant that it stands for; comments, docstrings, layout and the wording of
+messages do not count. A user's modules count whole. No other library counts.
 """
 
 import ast
-import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
-from importlib.machinery import PathFinder
-from importlib.util import resolve_name
 from pathlib import Path
 from typing import NamedTuple
 
-from dissensus.core.errors import InputError
+from dissensus.core import source_trees
 from dissensus.core.items import fingerprint
+from dissensus.core.user_code import read_user_code
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(__file__).resolve().parents[1]
 _ALWAYS = ""  # the name under which a module's loose statements are kept
 
 
@@ -30,9 +28,26 @@ class _Piece(NamedTuple):
     entry: str | None = None
 
 
-class _Module(NamedTuple):
-    definitions: dict[str, list[_Piece]]
-    imports: dict[str, set[str]]  # a name, or *, to the dotted names that it may stand for
+class _Module:
+    """One of our files: its imports, and its statements by the name that they define."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        tree = source_trees.parse(path)
+        self.imports = defaultdict[str, set[str]](set)  # a name, or *, to what it may stand for
+        for bound, dotted, _ in source_trees.imports(tree, name, path):
+            self.imports[bound].add(dotted)
+        self.statements = defaultdict[str, list[ast.stmt]](list)
+        for node in tree.body:
+            for defined in _defined_by(node):
+                self.statements[defined].append(node)
+        self._pieces: dict[str, list[_Piece]] = {}
+
+    def pieces(self, name: str) -> list[_Piece]:
+        """The statements that define a name. Each is worked out only when it is first reached."""
+        if name not in self._pieces:
+            nodes = self.statements.get(name, ())
+            self._pieces[name] = [piece for node in nodes for piece in _pieces(node)]
+        return self._pieces[name]
 
 
 def code_digest(
@@ -42,112 +57,63 @@ def code_digest(
 ) -> str:
     """The digest of `roots`, each a script, a module or module:name, and of all that they reach.
 
-    Of a table that `entries` names, such as LOSSES, only the listed entries count. A user's modules
-    are looked for in `folder`, and the roots' own also on Python's path.
+    Of one of our tables that `entries` names, such as LOSSES, only the listed entries count. A
+    user's module is looked for on Python's path, and then in `folder`.
     """
-    pending, seen, texts = [], set(), set()
+    texts, ours, used_by_the_user = set[str](), list[str](), list[str]()
     for root in roots:
         if isinstance(root, Path):
-            texts.add(ast.unparse(_tree(root)))
-            imports = _parse(root, "__main__", root.stat().st_mtime_ns).imports
-            pending += [source for sources in imports.values() for source in sources]
+            tree = source_trees.parse(root)
+            texts.add(ast.unparse(tree))
+            ours += [dotted for _, dotted, _ in source_trees.imports(tree, "__main__", root)]
+        elif _is_ours(root):
+            ours.append(root.replace(":", "."))
         else:
-            pending.append(root.replace(":", "."))
-    packages = frozenset(name.partition(".")[0] for name in pending)
+            code = read_user_code(root.partition(":")[0], folder)
+            texts |= {f"{module}: {source}" for module, source in code.sources.items()}
+            used_by_the_user += code.our_names
+    # A user's code may run any entry of a table that it imports.
+    return fingerprint(sorted(texts | _reached(ours, entries) | _reached(used_by_the_user, {})))
+
+
+def _is_ours(dotted: str) -> bool:
+    return dotted.replace(":", ".").partition(".")[0] == PACKAGE.name
+
+
+def _reached(names: list[str], entries: Mapping[str, Collection[str]]) -> set[str]:
+    """The text of each of our statements that these dotted names lead to."""
+    pending, seen, texts = list(names), set(), set()
     while pending:
         if (dotted := pending.pop()) in seen:
             continue
         seen.add(dotted)
-        owner, path, rest = _locate(dotted, folder, packages)
+        owner, path, rest = _locate(dotted, PACKAGE)
         if not path:
             texts.add(dotted)
             continue
-        module = _parse(path, owner, path.stat().st_mtime_ns)
+        module = _read(path, owner, path.stat().st_ctime_ns)
         name, dot, attributes = rest.partition(".")
-        for each in [_ALWAYS, name] if name else module.definitions:
-            for piece in module.definitions.get(each, ()):
-                if piece.entry is None or piece.entry in entries.get(each, [piece.entry]):
-                    texts.add(piece.text)
+        for defined in [_ALWAYS, name] if name else list(module.statements):
+            for place, piece in enumerate(module.pieces(defined)):
+                is_entry_in_use = piece.entry in entries.get(defined, [piece.entry])
+                if piece.entry is None or is_entry_in_use:
+                    texts.add(piece.text if piece.entry else f"{place}: {piece.text}")
                     pending += [f"{owner}.{used}" for used in piece.uses]
         pending += [source + dot + attributes for source in module.imports.get(name, ())]
-        if name not in module.definitions and name not in module.imports:
+        if name not in module.statements and name not in module.imports:
             pending += [f"{source}.{rest}".rstrip(".") for source in module.imports.get("*", ())]
-    return fingerprint(sorted(texts))
-
-
-def is_defined(name: str, folder: Path | None) -> bool:
-    """Whether the module of module:name can be found, and has that name."""
-    wanted, _, attribute = name.partition(":")
-    owner, path, _ = _locate(wanted, folder, frozenset([wanted.partition(".")[0]]))
-    if not path or owner != wanted:
-        return False
-    module = _parse(path, owner, path.stat().st_mtime_ns)
-    return attribute in module.definitions or bool({attribute, "*"} & module.imports.keys())
-
-
-def _locate(
-    dotted: str, folder: Path | None, packages: frozenset[str]
-) -> tuple[str, Path | None, str]:
-    """The module that a dotted name lies in, its file if it is followed, and the name's rest."""
-    top, *rest = dotted.split(".")
-    if top == _PACKAGE.name:
-        places = [str(_PACKAGE.parent)]
-    else:
-        places = [*(sys.path if top in packages else ()), *map(str, filter(None, [folder]))]
-    name, (path, inner) = top, _find(top, tuple(places))
-    while rest and inner and any(deeper := _find(rest[0], inner)):
-        name, (path, inner) = f"{name}.{rest.pop(0)}", deeper
-    return name, path, ".".join(rest)
+    return texts
 
 
 @cache
-def _find(name: str, places: tuple[str, ...]) -> tuple[Path | None, tuple[str, ...]]:
-    """A module's source file, and the folders of its submodules."""
-    if not (spec := PathFinder.find_spec(name, list(places))):
-        return None, ()
-    source = Path(spec.origin) if (spec.origin or "").endswith(".py") and spec.origin else None
-    return source, tuple(str(Path(place, name)) for place in places if Path(place, name).is_dir())
-
-
-def _tree(path: Path) -> ast.Module:
-    try:
-        tree = ast.parse(path.read_bytes())
-    except SyntaxError as error:
-        raise InputError(f"{path}, line {error.lineno}: {error.msg}. Correct it.") from None
-    for node in _statements(tree):
-        if isinstance(body := getattr(node, "body", None), list):
-            body[:] = [each for each in body if not _is_docstring(each)] or [ast.Pass()]
-    return tree
-
-
-def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """A node, and the statements within it at any depth. Expressions are most of a tree."""
-    yield node
-    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
-        for inner in getattr(node, field, ()):
-            yield from _statements(inner)
-
-
-def _is_docstring(node: ast.AST) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+def _locate(dotted: str, package: Path) -> source_trees.Located:
+    return source_trees.locate(dotted, (str(package.parent),) if _is_ours(dotted) else ())
 
 
 @cache
-def _parse(path: Path, name: str, modified: int) -> _Module:
-    tree, module = _tree(path), _Module(defaultdict(list), defaultdict(set))
-    package = name if path.stem == "__init__" else name.rpartition(".")[0]
-    for node in _statements(tree):
-        for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
-            if isinstance(node, ast.ImportFrom):
-                source = resolve_name("." * node.level + (node.module or ""), package)
-                dotted = source if alias.name == "*" else f"{source}.{alias.name}"
-            else:
-                dotted = alias.name if alias.asname else alias.name.partition(".")[0]
-            module.imports[alias.asname or alias.name.partition(".")[0]].add(dotted)
-    for node in tree.body:
-        for defined in _defined_by(node):
-            module.definitions[defined] += _pieces(node)
-    return module
+def _read(path: Path, name: str, changed: int) -> _Module:
+    """`changed` is the file's ctime, which keeps the cache from answering for an older content."""
+    return _Module(path, name)
 
 
 def _defined_by(node: ast.stmt) -> list[str]:
@@ -169,6 +135,7 @@ def _defined_by(node: ast.stmt) -> list[str]:
 
 def _pieces(node: ast.stmt) -> list[_Piece]:
     """A statement whole, or a table of records as its order and its entries."""
+    source_trees.drop_messages(node)
     match node:
         case ast.Assign([target], ast.Dict(keys, values)) if (
             all(

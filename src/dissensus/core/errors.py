@@ -24,7 +24,7 @@ def explained(error: OSError) -> str:
 
 OUT_OF_MEMORY = (
     "dissensus ran out of memory. Close other programs or ask for more, or work on a part of the "
-    "file at a time."
+    "file at a time. If it was the GPU's memory, lower jobs_per_gpu or use the device cpu."
 )
 
 
@@ -33,10 +33,22 @@ def is_out_of_memory(error: BaseException) -> bool:
 
     torch, ONNX Runtime and the loader of shared libraries each have their own way to say so.
     """
-    signs = r"allocate memory|bad_alloc|failed to map segment|can't start new thread"
+    signs = (
+        "allocate memory|out of memory|alloc_failed|bad_alloc|failed to map segment"
+        "|can't start new thread"
+    )
     if isinstance(error, MemoryError) or re.search(signs, str(error), re.IGNORECASE):
         return True
     return error.__cause__ is not None and is_out_of_memory(error.__cause__)
+
+
+def complaint(error: Exception) -> str | None:
+    """What to tell the user of an error; None for a bug, which deserves its traceback."""
+    if isinstance(error, InputError):
+        return str(error)
+    if is_out_of_memory(error):
+        return OUT_OF_MEMORY
+    return explained(error) if isinstance(error, OSError) else None
 
 
 def quoted(value: object, limit: int = 60) -> str:

@@ -9,48 +9,66 @@ from typing import Any, TypeVar
 import torch
 
 from dissensus.core.errors import InputError, quoted
-from dissensus.encoders.cards import visible_cards
+from dissensus.encoders.gpus import visible_cards
 
 Result = TypeVar("Result")
-_REMEDY = "Install a build that suits the card and its driver, as with `make install TORCH=cu126`."
 _NO_MEMORY = ("out of memory", "CUBLAS_STATUS_ALLOC_FAILED")
+_BUSY = (*_NO_MEMORY, "busy or unavailable")
 
 
 def choose_device(wanted: str = "auto") -> str:
     """`auto` is CUDA where it works, then Apple's MPS, then the CPU. Any other must be there."""
-    if wanted == "cpu":
-        return wanted
-    fault, has_mps = _cuda_fault(), torch.backends.mps.is_available()
-    if wanted == "cuda" and fault:
-        raise InputError(f"device: cuda cannot be used: {fault}. {_REMEDY} Or set device: auto.")
+    has_mps = torch.backends.mps.is_available()
     if wanted == "mps" and not has_mps:
         raise InputError("device: mps needs a Mac with Apple silicon. Set device: auto.")
-    if wanted != "auto":
+    if wanted in ("cpu", "mps"):
         return wanted
-    if fault and visible_cards():
-        _warn_once(fault)
-    return "cuda" if not fault else "mps" if has_mps else "cpu"
+    fault = _cuda_fault()
+    if not fault:
+        # cuDNN's attention builds a plan for each new shape, and batches by length have many.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+        return "cuda"
+    if wanted == "cuda":
+        raise InputError(f"device: cuda cannot be used: {fault} Or set device: auto.")
+    if visible_cards():
+        _warn_once(str(fault))
+    return "mps" if has_mps else "cpu"
 
 
 @cache
-def _cuda_fault() -> str | None:
+def _cuda_fault() -> InputError | None:
     """Why CUDA cannot be used. A card can be listed, and yet be too old for torch's kernels."""
     if not torch.backends.cuda.is_built():
-        return f"torch {torch.__version__} is built for CPUs alone"
+        return _unusable(None)
     try:
         with warnings.catch_warnings(action="ignore"):
             (torch.ones(2, device="cuda") + 1).sum().item()
     except RuntimeError as error:
-        cause = quoted(str(error).partition("\n")[0], 200)
-        return f"torch for CUDA {torch.version.cuda} says {cause}"
+        return _unusable(error)
     return None
+
+
+def _unusable(error: RuntimeError | None) -> InputError:
+    """The cause and the remedy, for what torch said of the card or for a build with no CUDA."""
+    rebuild = (
+        "Install a build that suits the card and its driver, as with `make install TORCH=cu126`."
+    )
+    if error is None:
+        return InputError(f"torch {torch.__version__} is built for CPUs alone. {rebuild}")
+    cause = quoted(str(error).partition("\n")[0], 200)
+    if any(words in str(error) for words in _BUSY):
+        return InputError(
+            f"other programs are using the card ({cause}). Wait for them, name another card in "
+            "CUDA_VISIBLE_DEVICES, or lower jobs_per_gpu."
+        )
+    return InputError(f"torch for CUDA {torch.version.cuda} says {cause}. {rebuild}")
 
 
 @cache
 def _warn_once(fault: str) -> None:
     print(
-        f"\nWARNING: this job has a GPU and cannot use it, so it computes on the CPU: {fault}. "
-        f"{_REMEDY} `device: cuda` makes this an error, and `device: cpu` silences it.\n",
+        f"\nWARNING: this job has a GPU and cannot use it, so it computes on the CPU: {fault} "
+        "`device: cuda` makes this an error, and `device: cpu` silences it.\n",
         file=sys.stderr,
     )
 

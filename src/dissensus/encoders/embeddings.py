@@ -1,16 +1,15 @@
 """Items as feature vectors. Only a batch or a block of them is ever in memory."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from dissensus.core.code_digest import code_digest
 from dissensus.core.errors import InputError, counted, quoted
 from dissensus.core.items import Fields, Items, fingerprint
+from dissensus.core.meter import Meter
 from dissensus.core.records import Record
 from dissensus.encoders.frozen import Frozen, open_encoder
 from dissensus.encoders.pretrained import Pretrained
@@ -18,7 +17,6 @@ from dissensus.encoders.vector_cache import VectorCache
 from dissensus.ratings.matrices import Features
 
 BLOCK_ITEMS = 2048
-QUIET_UNITS = 1000  # up to here, there is no progress bar
 
 
 class EmbeddingRecord(Record):
@@ -52,12 +50,16 @@ def embed_items(
     media: Sequence[Any],
     cache: Path | None = None,
     device: str = "auto",
+    *,
+    again: bool = False,
 ) -> Embedded:
-    """A dataset's features: from the encoder with these weights or, with none, ready in `media`."""
+    """A dataset's features: from the encoder with these weights or, with none, ready in `media`.
+
+    With `again`, the items are encoded though the cache has them.
+    """
     if weights:
-        return embed(
-            open_encoder(items.kind, weights, next(iter(media), None), device), items.fields, cache
-        )
+        encoder = open_encoder(items.kind, weights, next(iter(media), None), device)
+        return embed(encoder, items.fields, cache, again=again)
     given = Features(media)
 
     def blocks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -76,23 +78,24 @@ def cache_name(encoder: Frozen) -> str:
     return f"{encoder.noun}-{fingerprint([encoder.weights.identity, encoder.precision, code])}"
 
 
-def embed(encoder: Frozen, items: Sequence[Fields], folder: Path | None = None) -> Embedded:
-    """Encode each distinct unit once, unless the cache in `folder` has it."""
-    cache = VectorCache(folder and folder / cache_name(encoder))
+def embed(
+    encoder: Frozen, items: Sequence[Fields], folder: Path | None = None, *, again: bool = False
+) -> Embedded:
+    """Encode each distinct unit once, unless the cache in `folder` has it and `again` is false."""
     distinct = encoder.ordered({unit for item in items for unit in encoder.units(item)})
     keys = {unit: encoder.key(unit) for unit in distinct}
+    forgotten = set(keys.values()) if again else set()
+    cache = VectorCache(folder and folder / cache_name(encoder), forgotten)
     new = list({key: unit for unit, key in keys.items() if key not in cache}.values())
-    pace, unit = 0.2 if sys.stderr.isatty() else 10, f" {encoder.noun}s"
-    silent = len(new) <= QUIET_UNITS
-    with tqdm(total=len(new), desc="embedding", unit=unit, disable=silent, mininterval=pace) as bar:
+    with Meter("Encoded", f"{encoder.noun}s", len(new)) as meter:
         for batch in encoder.batches(new) if new else ():
-            for row in batch.rows[~np.isfinite(batch.vectors).all(1)][:1]:
+            if len(broken := batch.rows[~np.isfinite(batch.vectors).all(1)]):
                 raise InputError(
-                    f"The encoder {encoder.weights.model} gave NaN for {quoted(new[row][0])}. Set "
-                    "its precision to float32, or use another."
+                    f"The encoder {encoder.weights.model} gave NaN for "
+                    f"{quoted(new[broken[0]][0])}. Set its precision to float32, or use another."
                 )
             cache.add(np.array([keys[new[row]] for row in batch.rows], np.uint64), batch)
-            bar.update(len(batch.rows))
+            meter.advance(len(batch.rows))
     cache.flush()
 
     by_item = np.array([[keys[unit] for unit in encoder.units(item)] for item in items], np.uint64)

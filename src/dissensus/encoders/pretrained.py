@@ -8,7 +8,7 @@ from typing import Any
 
 from dissensus.config.encoders import Encoder
 from dissensus.core import storage
-from dissensus.core.errors import InputError, quoted
+from dissensus.core.errors import OUT_OF_MEMORY, InputError, is_out_of_memory, quoted
 from dissensus.core.items import fingerprint
 from dissensus.core.records import Record
 
@@ -122,6 +122,16 @@ class Pretrained(Record):
         return loaded
 
 
+def safe_loading() -> dict[str, Any]:
+    """The options of `from_pretrained` for float32 weights, with no pickle and no hub's code.
+
+    On CUDA, transformers would otherwise fetch kernels at every call of `train` and `eval`.
+    """
+    import torch
+
+    return {"use_safetensors": True, "dtype": torch.float32, "use_kernels": False}
+
+
 def check_whole(network: Any, *, uses_pooler: bool) -> None:
     """Refuse a transformers model that would run with other code, or with random weights."""
     if getattr(network.config, "auto_map", None):
@@ -170,7 +180,9 @@ def _hub_commit(model: str, revision: str | None) -> str:
 def unavailable(model: str, error: Exception) -> InputError:
     """The error for an encoder that could not be loaded, with the remedy for its cause."""
     said = f"{type(error).__name__} {error}".lower()
-    if "gated" in said:
+    if is_out_of_memory(error):
+        remedy = OUT_OF_MEMORY
+    elif "gated" in said:
         remedy = (
             "It is gated: accept its terms on its page at huggingface.co, then run `hf auth login` "
             "or set HF_TOKEN."

@@ -9,7 +9,7 @@ import numpy as np
 
 from dissensus.core.items import Fields
 from dissensus.encoders.frozen import Batch, Frozen, as_array, by_length, inner
-from dissensus.encoders.pretrained import check_whole
+from dissensus.encoders.pretrained import check_whole, safe_loading
 
 _COUNTED_AT_A_TIME = 4096
 _USUAL_LIMIT = 512  # tokens, for an encoder that states none
@@ -96,12 +96,12 @@ class TextEncoder(Frozen):
 
     def load(self) -> Any:
         """A plain transformer, such as roberta-base, gets mean pooling over its real tokens."""
-        import torch
         from sentence_transformers import SentenceTransformer
 
         def loader(model: str, **options: Any) -> Any:
-            weights = {"use_safetensors": True, "dtype": torch.float32}
-            network = SentenceTransformer(model, device="cpu", model_kwargs=weights, **options)
+            network = SentenceTransformer(
+                model, device="cpu", model_kwargs=safe_loading(), **options
+            )
             tokenizer = getattr(network, "tokenizer", None)
             if not callable(tokenizer):
                 raise ValueError("it is not a transformer for text")

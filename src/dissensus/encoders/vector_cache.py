@@ -6,6 +6,7 @@ name is deleted, and its units are encoded again.
 
 import hashlib
 import io
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,8 @@ _FLAGS = ("truncated", "unknown")
 class VectorCache:
     """With no folder, it keeps the chunks in memory."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, forgotten: Collection[int] = ()) -> None:
+        """The vectors of the `forgotten` keys are deleted."""
         self.folder = folder
         self.flagged: dict[str, set[int]] = {flag: set() for flag in _FLAGS}
         self._chunks: list[Path | np.ndarray] = []
@@ -28,10 +30,17 @@ class VectorCache:
         self._pending: list[np.ndarray] = []
         for path in sorted(folder.glob("*.npy")) if folder else ():
             content = path.read_bytes()
-            if path.stem == _name(content):
-                self._index(path, np.load(io.BytesIO(content)))
-            else:
+            if path.stem != _name(content):
                 path.unlink(missing_ok=True)
+                continue
+            records = np.load(io.BytesIO(content))
+            is_kept = np.array([key not in forgotten for key in records["key"].tolist()])
+            if is_kept.all():
+                self._index(path, records)
+                continue
+            path.unlink(missing_ok=True)
+            self._pending += [records[is_kept]] if is_kept.any() else []
+            self.flush()
 
     def __contains__(self, key: int) -> bool:
         return key in self._places

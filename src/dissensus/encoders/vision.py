@@ -8,7 +8,7 @@ import numpy as np
 
 from dissensus.core.items import Fields
 from dissensus.encoders.frozen import Batch, Frozen, as_array, inner
-from dissensus.encoders.pretrained import check_whole
+from dissensus.encoders.pretrained import check_whole, safe_loading
 
 _IMAGES_PER_BATCH = {"cpu": 16, "mps": 64, "cuda": 256}
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
@@ -22,13 +22,11 @@ class ImageEncoder(Frozen):
 
     def load(self) -> Any:
         """The vision model, and beside it its image processor."""
-        import torch
         from transformers import AutoImageProcessor, AutoModel
 
         def loader(model: str, **options: Any) -> Any:
             self._processor = AutoImageProcessor.from_pretrained(model, **options)
-            weights = {"use_safetensors": True, "dtype": torch.float32}
-            whole = AutoModel.from_pretrained(model, **weights, **options)
+            whole = AutoModel.from_pretrained(model, **safe_loading(), **options)
             network = getattr(whole, "vision_model", whole)  # CLIP and its kin read text too
             if network.main_input_name != "pixel_values":
                 raise ValueError("it does not read images")

@@ -94,7 +94,11 @@ def fit_run(
 
 @contextmanager
 def _torch_state(seed: int, device: str, *, one_thread: bool) -> Iterator[None]:
-    """The settings under which a seed always gives the same weights, for the time of a block."""
+    """Seed torch and fix its settings, for the time of a block.
+
+    On one machine's CPU, a seed then always gives the same weights. On CUDA it need not, as the
+    backward pass of attention adds up in no fixed order.
+    """
     with ExitStack() as undo:
         cards = [torch.cuda.current_device()] if device == "cuda" else []
         undo.enter_context(torch.random.fork_rng(cards))

@@ -11,7 +11,7 @@ from safetensors.torch import load, save
 
 from dissensus.config.models import Model
 from dissensus.core import storage
-from dissensus.core.errors import InputError
+from dissensus.core.errors import OUT_OF_MEMORY, InputError, is_out_of_memory
 from dissensus.encoders.frozen import Frozen
 from dissensus.models.fitted import Fitted, Sizes
 
@@ -40,5 +40,7 @@ def from_bytes(content: bytes, origin: Path, encoder: Frozen | None) -> tuple[Fi
             ), model
     except InputError:
         raise
-    except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError):
+    except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        if is_out_of_memory(error):
+            raise InputError(f"{origin} could not be loaded: {OUT_OF_MEMORY}") from None
         raise storage.damaged(origin) from None

@@ -5,7 +5,8 @@ import time
 from pathlib import Path
 
 import requests
-from tqdm import tqdm
+
+from dissensus.core.meter import Meter
 
 TRIES = 3
 _HUB = "https://huggingface.co"
@@ -49,9 +50,9 @@ def _receive(url: str, part: Path, start: int) -> None:
             )
         start = start if reply.status_code == 206 else 0
         size = start + int(reply.headers.get("Content-Length", 0))
-        bar = tqdm(desc=part.stem, total=size, initial=start, unit="B", unit_scale=True, delay=5)
-        with bar, part.open("ab" if start else "wb") as file:
+        meter = Meter("Downloaded", f"bytes of {part.stem}", size, done=start)
+        with meter, part.open("ab" if start else "wb") as file:
             for chunk in reply.iter_content(2**16):
-                bar.update(file.write(chunk))
+                meter.advance(file.write(chunk))
     if not part.stat().st_size:
         raise TransferError("the host sent an empty file")

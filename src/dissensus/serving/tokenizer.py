@@ -1,7 +1,7 @@
 """A tokenizer whose normaliser also does all that dissensus does to a text first.
 
-That normaliser is a sequence of three: the cleaning, the names of emoji, and the prefix with the
-encoder's own normaliser.
+That normaliser is a sequence of three: the cleaning, the names of emoji, and the encoder's own
+normaliser. A prefix of whole words is added as tokens, and any other by that last part.
 """
 
 import json
@@ -11,6 +11,7 @@ from typing import Any
 
 import emoji
 from tokenizers import Tokenizer
+from tokenizers.processors import TemplateProcessing
 
 from dissensus.encoders.text import TextReader
 
@@ -26,6 +27,11 @@ def whole_tokenizer(reader: TextReader, replace: Mapping[str, str]) -> str:
     tokenizer.enable_padding(
         direction=theirs.padding_side, pad_id=theirs.pad_token_id, pad_token=theirs.pad_token
     )
+    prefix = (reader.prompt or "") + reader.prefix
+    # A normaliser works on each piece between special tokens, and would put the prefix before all.
+    if prefix.strip() and prefix[-1].isspace():
+        tokenizer.post_processor = _with_prefix(tokenizer, prefix.rstrip())
+        prefix = prefix.removeprefix(prefix.rstrip())
     found = json.loads(tokenizer.to_str())
     cleaning = [
         *(_replace(old, new) for old, new in replace.items()),
@@ -33,10 +39,20 @@ def whole_tokenizer(reader: TextReader, replace: Mapping[str, str]) -> str:
         *map(_replace, ("\xa0", "\ufeff", "\r\n", "\r"), (" ", "", "\n", "\n")),
         {"type": "Strip", "strip_left": True, "strip_right": True},
     ]
-    prefix = (reader.prompt or "") + reader.prefix
     own: list[Any] = [prefix and {"type": "Prepend", "prepend": prefix}, found["normalizer"]]
     parts: tuple[Any, ...] = cleaning, _spelling(reader), list(filter(None, own))
     return json.dumps(found | {"normalizer": _sequence(list(map(_sequence, parts)))})
+
+
+def _with_prefix(tokenizer: Tokenizer, prefix: str) -> TemplateProcessing:
+    """What puts the encoder's special tokens round a text, and the prefix's tokens before it."""
+    encoded = tokenizer.encode(prefix)
+    end = max(place for place, part in enumerate(encoded.sequence_ids) if part == 0) + 1
+    names = [f"token{place}" for place in range(len(encoded.ids))]
+    return TemplateProcessing(
+        single=[*names[:end], "$A", *names[end:]],
+        special_tokens=list(zip(names, encoded.ids, strict=True)),
+    )
 
 
 def for_clean_texts(stored: dict[str, Any], texts: Sequence[str]) -> Tokenizer:

@@ -1,9 +1,10 @@
 """Where a job computes. It is not tracked, so a study can go on with other hardware."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from dissensus.encoders.cards import on_a_card
+from dissensus.encoders.gpus import on_a_card
 from dissensus.workflow import paths
 
 
@@ -13,8 +14,14 @@ class Hardware(NamedTuple):
     device: str = "auto"
     jobs_per_gpu: int | None = None
 
-    def claimed(self) -> AbstractContextManager[None]:
-        """Within it, a local job has a place on one card, if it may use any."""
-        if self.jobs_per_gpu and self.device in ("auto", "cuda"):
-            return on_a_card(self.jobs_per_gpu, paths.CARD_LOCKS)
-        return nullcontext()
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Within it, a local job has a place on one card, if torch can use that card."""
+        from dissensus.encoders.devices import choose_device  # it imports torch
+
+        with ExitStack() as place:
+            if self.jobs_per_gpu and self.device in ("auto", "cuda"):
+                place.enter_context(on_a_card(self.jobs_per_gpu, paths.CARD_LOCKS))
+                if choose_device(self.device) != "cuda":
+                    place.close()
+            yield

@@ -1,30 +1,72 @@
-"""Calling a stage from a rule's script, with the rule's input, output and settings by name."""
+"""What a rule's job depends on: its input files, its settings, and the code that it runs."""
 
-import gc
-import json
-import os
-import sys
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pydantic import validate_call
+if TYPE_CHECKING:
+    from dissensus.workflow.plan import Plan
 
-from dissensus.core.errors import InputError, explained
-from dissensus.workflow import ERROR_FILE
+Wildcards = Any  # Snakemake's, which gives each by attribute and by key
+# Paths by the names that the stage takes; they may hold the job's wildcards. Those under
+# `waits_for` must exist first, and are not handed to the stage.
+Files = dict[str, str | list[str]]
+# Only what changes the job's output: nothing about threads or devices.
+Settings = dict[str, Any]
+PACKAGE = Path(str(files("dissensus")))
 
-# Importing torch makes a million objects, which the collector would go over again and again.
-gc.set_threshold(200_000, 50, 50)
-os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # torch reads it at import
+
+@dataclass(frozen=True)
+class UserPath:
+    """A setting that is handed to a stage as its `path`, and tracked by the contents of `files`."""
+
+    path: Path
+    files: tuple[Path, ...] = ()
 
 
-def run(stage: Callable[..., None]) -> None:
-    """The arguments come as JSON on standard input, and take the types that the stage declares."""
-    try:
-        validate_call(stage)(**json.load(sys.stdin))
-    except (InputError, OSError) as error:
-        message = explained(error) if isinstance(error, OSError) else str(error)
-        print(f"\n{message}\n", file=sys.stderr)
-        with suppress(KeyError, OSError):  # the disk may be full
-            Path(os.environ[ERROR_FILE]).write_text(message, encoding="utf-8")
-        sys.exit(2)
+class Code(NamedTuple):
+    """What a job runs that its script does not import by name.
+
+    The last four say which entries of our tables it runs. None stands for all of them.
+    """
+
+    roots: tuple[str, ...] = ()  # as module or module:name
+    files: tuple[Path, ...] = ()  # templates and other data
+    folder: Path | None = None  # of the user's modules
+    losses: tuple[str, ...] | None = ()
+    model_kinds: tuple[str, ...] | None = ()
+    labels: tuple[str, ...] | None = None
+    input_kinds: tuple[str, ...] | None = None
+
+    @property
+    def entries(self) -> dict[str, tuple[str, ...]]:
+        """The entries that count, by the name of their table."""
+        tables = {
+            "LOSSES": self.losses,
+            "MODEL_KINDS": self.model_kinds,
+            "LABELS": self.labels,
+            "INPUT_KINDS": self.input_kinds,
+        }
+        return {name: used for name, used in tables.items() if used is not None}
+
+
+# The jobs before training check names against the tables, and run no label or loss.
+BEFORE_TRAINING = Code(labels=())
+
+
+class Job(NamedTuple):
+    """Each of the middle three is a value, or a function of the plan and the job's wildcards."""
+
+    script: str  # in workflow/scripts; it calls the stage
+    inputs: "Files | Callable[[Plan, Wildcards], Files]"
+    settings: "Settings | Callable[[Plan, Wildcards], Settings]"
+    code: "Code | Callable[[Plan, Wildcards], Code]" = Code()
+    # What the stage is also given, though it changes no result: `cache`, `hardware` or `digest`.
+    untracked: tuple[str, ...] = ()
+
+
+def dataset_name(plan: "Plan", w: Wildcards) -> Settings:
+    """The settings of a job that needs only to name its dataset in messages."""
+    return {"dataset": w.dataset}

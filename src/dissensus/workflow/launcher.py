@@ -2,8 +2,8 @@
 
 Importing torch takes as long as a small training, and seaborn longer than a figure. So a local run
 keeps one launcher, which runs no job itself. `python -m dissensus.workflow.launcher SCRIPT` hands
-it the script with its input, output, folder and environment, and waits. If no exit status comes
-back, whatever the cause, it runs the script itself.
+it the script with its input, output, folder and environment, and waits. If the launcher cannot
+start the job, it runs the script itself.
 """
 
 import gc
@@ -16,12 +16,16 @@ import socket
 import sys
 from collections.abc import Collection
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
+
+from dissensus.workflow import IS_FORK
 
 SWITCH = "DISSENSUS_LAUNCHER"  # `off` keeps it out of a run
 _SOCKET = "DISSENSUS_LAUNCHER_SOCKET"
+_KILLED = 137  # the exit status that a shell gives for SIGKILL
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-# What a rule's jobs import on the way. The launcher takes these one by one while it has no job.
+# What each script's jobs import on the way. The launcher takes them in turn while it is idle.
 _TORCH = ("torch", "pandas", "pyarrow.compute")
 _ENCODER = (*_TORCH, "scipy.stats", "sklearn.metrics", "torch._dynamo", "sentence_transformers")
 _DRAWING = ("seaborn", "fontTools.subset", "matplotlib.backends.backend_pdf")
@@ -31,6 +35,7 @@ AHEAD = {
     "train": _TORCH,
     "twin": _TORCH,
     "measure": ("scipy.optimize",),
+    "analyse": ("scipy.optimize", "seaborn"),
     "figure": _DRAWING,
     "report": _DRAWING,
 }
@@ -50,8 +55,8 @@ def wanted() -> bool:
     return sys.platform == "linux" and os.environ.get(SWITCH) != "off"
 
 
-def start(rules: Collection[str] = ()) -> None:
-    """Keep a launcher for the jobs of these rules, for as long as this process lives.
+def start(scripts: Collection[str] = ()) -> None:
+    """Keep a launcher for the jobs of these scripts, for as long as this process lives.
 
     One that a parent process keeps is used instead, so that the tests' many runs can share it.
     """
@@ -61,7 +66,8 @@ def start(rules: Collection[str] = ()) -> None:
 
     if _SOCKET in os.environ:
         return
-    ahead = list(dict.fromkeys(name for rule in AHEAD if rule in rules for name in AHEAD[rule]))
+    wanted = (names for script, names in AHEAD.items() if script in scripts)
+    ahead = list(dict.fromkeys(name for names in wanted for name in names))
     with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
         folder = tempfile.TemporaryDirectory()  # only its owner can reach the socket
         listener.bind(address := f"{folder.name}/launcher")
@@ -80,16 +86,21 @@ def start(rules: Collection[str] = ()) -> None:
 
 
 def _submit(script: str, text: str) -> int | None:
-    """The job's exit status, if the launcher ran it to its end."""
+    """The job's exit status, or None if the launcher could not start it."""
     if _SOCKET not in os.environ:
         return None
     job = [script, text, os.getcwd(), dict(os.environ)]  # noqa: PTH109 (pathlib is slow to import)
-    with suppress(OSError, IndexError), socket.socket(socket.AF_UNIX) as link:
+    started = status = b""
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as link:
         link.connect(os.environ[_SOCKET])
         socket.send_fds(link, [b"."], [sys.stdout.fileno(), sys.stderr.fileno()])
         link.sendall(json.dumps(job).encode() + b"\n")
-        return link.recv(1)[0]
-    return None
+        started = link.recv(1)
+        status = link.recv(1)
+    if started and not status:
+        print("The job was killed, perhaps for want of memory. Try fewer --cores.", file=sys.stderr)
+        return _KILLED
+    return status[0] if status else None
 
 
 def _execute(script: str, text: str) -> int:
@@ -120,7 +131,7 @@ def _serve(descriptor: int, ahead: list[str]) -> None:
         with suppress(Exception), link, link.makefile("rb") as lines:
             outputs = socket.recv_fds(link, 1, 2)[1]
             script, text, folder, environment = json.loads(lines.readline())
-            runpy.run_path(script)  # its imports alone
+            _import_for(script)
             for name in AHEAD.get(script.rpartition("/")[2].removesuffix(".py"), ()):
                 if name in ahead:
                     import_module(name)
@@ -129,6 +140,7 @@ def _serve(descriptor: int, ahead: list[str]) -> None:
                 try:
                     listener.close()
                     _become(link, outputs, folder, environment)
+                    link.send(b".")  # from here on, the job must not be run a second time
                     link.send(bytes([_execute(script, text)]))
                 finally:
                     os._exit(0)
@@ -141,6 +153,19 @@ def _serve(descriptor: int, ahead: list[str]) -> None:
         while True:
             os.wait()
     os._exit(0)
+
+
+@cache
+def _import_for(script: str) -> None:
+    """Import all that a script does, and all that its stage does at the top of its function."""
+    import ast
+    import inspect
+
+    for stage in filter(inspect.isfunction, runpy.run_path(script).values()):
+        (definition,) = ast.parse(inspect.getsource(stage)).body
+        for statement in getattr(definition, "body", ()):
+            if isinstance(statement, ast.Import | ast.ImportFrom):
+                exec(ast.unparse(statement), {})
 
 
 def _become(
@@ -159,7 +184,7 @@ def _become(
         os.dup2(output, number)
     os.chdir(folder)
     os.environ.clear()
-    os.environ.update(environment)
+    os.environ.update(environment | {IS_FORK: "1"})
     tempfile.tempdir = None  # so that TMPDIR is read again
     gc.enable()
     if "torch" in sys.modules:  # it read the number of threads when it was imported

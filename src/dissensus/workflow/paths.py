@@ -28,10 +28,8 @@ OVERVIEW = "results/summary.txt"
 PREDICTIONS, WEIGHTS, RUN_RECORD = "predictions.parquet", "model.safetensors", "run.json"
 RUN_FILES = {"predictions": PREDICTIONS, "weights": WEIGHTS, "record": RUN_RECORD}
 
-# These are no rule's output, so they outlive a rerun.
-DOWNLOAD_CACHE = Path("results/cache/downloads")
-VECTOR_CACHE = Path("results/cache/embeddings")
-RUN_CACHE = Path("results/cache/runs")
+CACHE = "results/cache"  # it is no rule's output, so it outlives a rerun
+DOWNLOAD_CACHE, VECTOR_CACHE, RUN_CACHE = "downloads", "embeddings", "runs"  # within it
 
 EFFECTIVE_CONFIG = Path(".snakemake/dissensus.yaml")  # as last run, with the flags applied
 FILE_DIGESTS = Path(".snakemake/dissensus/digests.json")

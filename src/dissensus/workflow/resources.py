@@ -9,7 +9,7 @@ from typing import Any
 
 from dissensus.config.dataset import INPUT_KINDS
 from dissensus.encoders.pretrained import Pretrained
-from dissensus.workflow.wiring import Wiring
+from dissensus.workflow.plan import Plan
 
 Need = tuple[float, float]  # megabytes and minutes
 _MOST_MINUTES = 24 * 60  # an embedding that is cut short goes on from where it was
@@ -18,7 +18,7 @@ _TOKENS_PER_IMAGE = 257
 _MINUTES_PER_TOKEN_AND_MEGABYTE = 2e-7  # of the encoder's weights
 
 
-def requests(plan: Wiring, need: Callable[[Wiring, Any, Any], Need]) -> dict[str, Any]:
+def requests(plan: Plan, need: Callable[[Plan, Any, Any], Need]) -> dict[str, Any]:
     """A rule's `resources`. Each attempt asks for that much more."""
 
     def mem_mb(wildcards: Any, input: Any, attempt: int) -> int:
@@ -30,7 +30,7 @@ def requests(plan: Wiring, need: Callable[[Wiring, Any, Any], Need]) -> dict[str
     return {"mem_mb": mem_mb, "runtime": runtime}
 
 
-def reading(plan: Wiring, w: Any, input: Any) -> Need:
+def reading(plan: Plan, w: Any, input: Any) -> Need:
     """By the ratings and the texts, which grow tenfold in memory. Images are read one at a time."""
     dataset = plan.dataset(w)
     fetched = {Path(name).name: name for name in input}
@@ -41,22 +41,23 @@ def reading(plan: Wiring, w: Any, input: Any) -> Need:
     return 1500 + 12 * size, 10 + size / 20
 
 
-def embedding(plan: Wiring, w: Any, input: Any) -> Need:
+def embedding(plan: Plan, w: Any, input: Any) -> Need:
     """By the encoder's size, and the tokens that go through it."""
     weights, minutes = _encoding(plan, w, input.pretrained, input.inputs)
     return 3000 + 3 * weights + 12 * _megabytes(input.inputs), 15 + minutes
 
 
-def finetuning(plan: Wiring, w: Any, input: Any) -> Need:
+def finetuning(plan: Plan, w: Any, input: Any) -> Need:
     """With room for the gradients and Adam's moments, and three passes for each epoch."""
     weights, minutes = _encoding(plan, w, input.pretrained, input.items_table)
     memory = 4000 + 10 * weights + 12 * _megabytes(input.items_table)
     return memory, 15 + 3 * plan.model(w).max_epochs * minutes
 
 
-def _encoding(plan: Wiring, w: Any, record: str, items: str) -> Need:
-    """The size of the weights, and the minutes of one pass. A dry run may have neither file."""
-    if not (Path(record).is_file() and Path(items).is_file()):
+def _encoding(plan: Plan, w: Any, record: str, items: str) -> Need:
+    """The size of the weights, and the minutes of one pass. A dry run may lack both files, and
+    ready features have no encoder."""
+    if not (record and Path(record).is_file() and Path(items).is_file()):
         return 0, 0
     weights = Pretrained.read(Path(record)).at(plan.encoder(w).model).megabytes
     tokens = _TOKENS_PER_MEGABYTE * _megabytes(items)

@@ -18,9 +18,11 @@ from dissensus.workflow import paths
 class RunCache:
     """The last result of one run. `key` stands for all that the result depends on."""
 
-    def __init__(self, outputs: Sequence[Path], key: Sequence[str]) -> None:
+    def __init__(
+        self, cache: Path, script: str, outputs: Sequence[Path], key: Sequence[str]
+    ) -> None:
         self._outputs, self._key = outputs, key
-        self._folder = paths.RUN_CACHE / fingerprint([str(outputs[0])])
+        self._folder = cache / paths.RUN_CACHE / script / _name(cache, outputs[0].parent)
         self._copies = [self._folder / str(place) for place in range(len(outputs))]
         self.checkpoint = self._folder / f"checkpoint-{fingerprint(key)}"  # of an unfinished run
 
@@ -43,6 +45,17 @@ class RunCache:
 
     def _seal(self) -> str:
         return fingerprint([*self._key, *map(storage.sha256, self._copies)])
+
+
+def forget_run(cache: Path, folder: Path) -> None:
+    """Delete what is kept of the run whose outputs lie in this folder, if there is one."""
+    for kept in (cache / paths.RUN_CACHE).glob(f"*/{_name(cache, folder)}"):
+        storage.remove(kept)
+
+
+def _name(cache: Path, folder: Path) -> str:
+    """The same however the folder is spelled, and wherever the study is moved."""
+    return fingerprint([os.path.relpath(folder, cache)])
 
 
 def _link(source: Path, target: Path) -> None:

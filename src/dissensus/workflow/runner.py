@@ -18,7 +18,7 @@ from dissensus.workflow.paths import EFFECTIVE_CONFIG
 from dissensus.workflow.progress import Progress
 
 _DRY = {"-n", "-np", "-pn", "--dry-run", "--dryrun"}
-_VERBOSE = {*_DRY, "-p", "--printshellcmds", "--verbose", "-q", "--quiet"}
+_VERBOSE = {*_DRY, "-p", "--printshellcmds", "--verbose", "-q", "--quiet", "--logger"}
 
 
 def recover(out: Path) -> None:
@@ -49,14 +49,14 @@ class Outcome(NamedTuple):
 def snakemake(out: Path, config: str, arguments: list[str], shown: set[str]) -> Outcome:
     """Run the workflow, passing on its output less its bookkeeping and the lines in `shown`."""
     flags = {word.partition("=")[0] for word in arguments}
-    out = out.resolve()
+    verbose, out = flags & _VERBOSE, out.resolve()
     storage.write_text(out / EFFECTIVE_CONFIG, config)
     fault = out / ".snakemake" / "dissensus.error"
     fault.unlink(missing_ok=True)
     command = [
         *(sys.executable, "-P", "-X", "utf8", "-m", "snakemake"),
         *("--configfile", str(out / EFFECTIVE_CONFIG), "--snakefile", str(locations.SNAKEFILE)),
-        *([] if flags & _VERBOSE else ["--quiet", "rules", "host"]),
+        *([] if verbose else ["--logger", "dissensus"]),
         *("--directory", str(out), "--workflow-profile", str(locations.PROFILE)),
         *(
             [] if "--profile" in flags or "SNAKEMAKE_PROFILE" in os.environ else ["--cores", "all"]
@@ -76,9 +76,11 @@ def snakemake(out: Path, config: str, arguments: list[str], shown: set[str]) -> 
                 lines.read()
             else:
                 progress.read(line)
-    progress.close(complete=not process.returncode)
+    progress.close()
+    if not (verbose or progress.has_jobs or process.returncode):
+        print("Nothing to be done: no job needed to run.")
     if process.returncode and fault.exists():
         raise InputError(fault.read_text(encoding="utf-8"))
     no_target = all(word.startswith("-") or word.isdigit() for word in arguments)
-    reported = (no_target or bool({"report", "all"} & progress.finished)) and not flags & _DRY
+    reported = (no_target or bool({"report", "all"} & set(progress.finished))) and not flags & _DRY
     return Outcome(process.returncode, reported and not process.returncode)

@@ -6,16 +6,14 @@ are goes into the other.
 """
 
 import atexit
-import gc
 import json
 import shlex
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -23,68 +21,70 @@ from dissensus.config import locations
 from dissensus.core import storage
 from dissensus.core.code_digest import code_digest
 from dissensus.core.items import fingerprint
-from dissensus.workflow import paths
+from dissensus.workflow import LOG_FILE, paths
+from dissensus.workflow.hardware import Hardware
+from dissensus.workflow.job import Code, Files, Job, UserPath, Wildcards
+from dissensus.workflow.plan import Plan
 
-gc.set_threshold(200_000, 50, 50)  # syntax trees are many objects, and none is garbage
 _SETTLED = 2 * 10**9  # ns; a file this new could change again within its clock's resolution
 
 
-@dataclass(frozen=True)
-class UserPath:
-    """A setting that is handed to a stage as its `path`, and tracked by the contents of `files`."""
-
-    path: Path
-    files: tuple[Path, ...] = ()
-
-
-class Code(NamedTuple):
-    """What a job runs that its script does not import by name."""
-
-    roots: tuple[str, ...] = ()  # as module or module:name
-    # The entries that it runs of some tables. Of a table that is not named, all count.
-    entries: tuple[tuple[str, tuple[str, ...]], ...] = (("LOSSES", ()), ("MODEL_KINDS", ()))
-    files: tuple[Path, ...] = ()  # templates and other data
-    folder: Path | None = None  # of the user's modules
-
-
 class Calls:
-    """Makes the `params` of a rule that calls a script. `python` is the command that starts one."""
+    """Makes the `input` and the `params` of the rules that call a script.
 
-    shell = "{params.command} 2>&1 | tee {log:q} >&2"
+    `python` is the command that starts one.
+    """
 
-    def __init__(self, python: Sequence[str]) -> None:
-        self._python = python
+    shell = f"export {LOG_FILE}={{log:q}}; {{params.command}} 2>&1 | tee {{log:q}} >&2"
 
-    def __call__(
-        self,
-        script: str,
-        settings: Callable[[Any], Mapping[str, Any]] | Mapping[str, Any] | None = None,
-        code: Callable[[Any], Code] | Code = Code(),  # noqa: B008
-        *,
-        with_digest: bool = False,
-        **untracked: Any,
-    ) -> dict[str, Callable[..., str]]:
-        """Both may be functions of the wildcards. `with_digest` also passes their `digest`."""
-        path = locations.SCRIPTS / f"{script}.py"
+    def __init__(self, plan: Plan, python: Sequence[str], hardware: Hardware) -> None:
+        self._plan, self._python = plan, python
+        self._untracked = {"cache": plan.prefix + paths.CACHE, "hardware": hardware}
 
-        def tracked(wildcards: Any) -> str:
-            digest = _code_digest(path, _at(code, wildcards))
-            return json.dumps([_at(settings, wildcards), digest], default=_as_tracked)
+    def inputs(self, job: Job) -> Callable[[Wildcards], Files]:
+        """The input function of a job's rule, for Snakemake's `unpack`."""
 
-        def command(wildcards: Any, input: Any, output: Any) -> str:
-            files = {name: found for name, found in [*input.items(), *output.items()] if found}
-            arguments = {**(_at(settings, wildcards) or {}), **files, **untracked}
-            if with_digest:
-                arguments["digest"] = fingerprint([tracked(wildcards)])
+        def files(wildcards: Wildcards) -> Files:
+            return {
+                name: patterns.format_map(wildcards)
+                if isinstance(patterns, str)
+                else [pattern.format_map(wildcards) for pattern in patterns]
+                for name, patterns in _at(job.inputs, self._plan, wildcards).items()
+            }
+
+        return files
+
+    def params(self, job: Job) -> dict[str, Any]:
+        """The params of a job's rule."""
+
+        def tracked(wildcards: Wildcards) -> str:
+            return tracked_state(job, self._plan, wildcards)
+
+        def command(wildcards: Wildcards, input: Any, output: Any) -> str:
+            arguments = dict(_at(job.settings, self._plan, wildcards))
+            for name, files in [*input.items(), *output.items()]:
+                if files and name != "waits_for":
+                    arguments[name] = files
+            for name in job.untracked:
+                is_digest = name == "digest"
+                arguments[name] = (
+                    fingerprint([tracked(wildcards)]) if is_digest else self._untracked[name]
+                )
+            script = shlex.join([*self._python, str(locations.SCRIPTS / f"{job.script}.py")])
             # On standard input, as a large study's paths are too long for a command line.
-            text = json.dumps(arguments, default=_as_passed)
-            return f"{shlex.join([*self._python, str(path)])} <<< {shlex.quote(text)}"
+            return f"{script} <<< {shlex.quote(json.dumps(arguments, default=_as_passed))}"
 
-        return {"tracked": tracked, "command": command}
+        return {"script": job.script, "tracked": tracked, "command": command}
 
 
-def _at(value: Any, wildcards: Any) -> Any:
-    return value(wildcards) if callable(value) else value
+def tracked_state(job: Job, plan: Plan, wildcards: Wildcards) -> str:
+    """A job's settings and the digest of its code, as text. If that changes, the job is stale."""
+    digest = _code_digest(locations.SCRIPTS / f"{job.script}.py", _at(job.code, plan, wildcards))
+    return json.dumps([_at(job.settings, plan, wildcards), digest], default=_as_tracked)
+
+
+def _at(value: Any, plan: Plan, wildcards: Wildcards) -> Any:
+    return value(plan, wildcards) if callable(value) else value
 
 
 def _as_passed(value: BaseModel | UserPath) -> Any:
@@ -97,7 +97,7 @@ def _as_tracked(value: BaseModel | UserPath) -> Any:
 
 @cache
 def _code_digest(script: Path, code: Code) -> str:
-    digest = code_digest([script, *code.roots], dict(code.entries), code.folder)
+    digest = code_digest([script, *code.roots], code.entries, code.folder)
     return fingerprint([digest, *map(storage.sha256, code.files)])
 
 

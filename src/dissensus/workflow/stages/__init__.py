@@ -1,4 +1,6 @@
-"""A function for each rule: it reads its files, calls the library and writes its files.
+"""A module for each stage of the workflow, with all that its rules leave unsaid.
 
-Each module imports only what its own stages need, as every job pays that cost.
+For each rule there is a `Job`, which says what the rule reads and what makes it stale; and a
+function, which reads those files, calls the library and writes the outputs. The Snakefile imports
+these modules, so each function imports its heavy libraries for itself.
 """

@@ -5,35 +5,84 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from dissensus.analyses import ANALYSES
-from dissensus.annotators.summary import StudySummary
-from dissensus.core import parquet, storage
-from dissensus.display.names import block_title, display
-from dissensus.display.theme import Look, as_bytes, themed, titled
-from dissensus.encoders.embeddings import EmbeddingRecord
-from dissensus.report import page as pages
-from dissensus.report.published import beside_published, published_grids
-from dissensus.serving.export import RECORD
-from dissensus.serving.record import ModelRecord
+from dissensus.core import storage
+from dissensus.report.figures import FIGURES, drawing
 from dissensus.workflow import paths
-from dissensus.workflow.stored_tables import read_named, read_parts
+from dissensus.workflow.job import (
+    PACKAGE,
+    Code,
+    Files,
+    Job,
+    Settings,
+    Wildcards,
+)
+from dissensus.workflow.plan import Plan
+from dissensus.workflow.stages.tables import PUBLISHED_VALUES
+
+_TABLES = (
+    *("runs", "metrics", "fitted_temperature", "reliability", "temperature"),
+    *("intervals", "significance", "fitted_intervals", "fitted_significance"),
+)
+
+
+def _figure_inputs(plan: Plan, w: Wildcards) -> Files:
+    tables = FIGURES[w.figure].tables
+    return {"parts": list(map(paths.part, tables))} if tables else {"items_table": paths.ITEMS}
+
+
+def _figure_settings(plan: Plan, w: Wildcards) -> Settings:
+    return {"draw": drawing(w.figure), "block": (w.dataset, w.encoder), "look": plan.look}
+
+
+FIGURE = Job("figure", _figure_inputs, _figure_settings, lambda plan, w: Code((drawing(w.figure),)))
 
 
 def figure(
     *,
     draw: str,
     block: tuple[str, str],
-    look: Look,
+    look: tuple[float, dict[str, str]],
     parts: Sequence[Path] = (),
     items_table: Path | None = None,
     out: Path,
 ) -> None:
     """Write what the function `draw` makes of the items, or else of these working tables."""
-    with themed(look):
+    from dissensus.core import parquet
+    from dissensus.display.names import block_title, display
+    from dissensus.display.theme import Look, as_bytes, themed, titled
+    from dissensus.workflow.stored_tables import read_named
+
+    with themed(Look(*look)):
         drawn = resolve_name(draw)(
             parquet.read_items(items_table) if items_table else read_named(parts)
         )
         title = display(block[0]) if items_table else block_title(*block)
         storage.write_bytes(out, as_bytes(titled(drawn, title), out.suffix[1:]))
+
+
+def _report_inputs(plan: Plan, w: Wildcards) -> Files:
+    files = plan.expand(paths.ITEMS, paths.SUMMARY, paths.EMBEDDING, paths.MODEL)
+    files += plan.expand(*map(paths.part, _TABLES))
+    for name in plan.wanted_analyses:
+        files += plan.expand(*map(paths.part, ANALYSES[name].tables), analysis=name)
+    return {"waits_for": files}
+
+
+def _report_settings(plan: Plan, w: Wildcards) -> Settings:
+    study = plan.study
+    return {
+        "names": study.display_names,
+        "encoders": {d.name: [e.name for e in study.encoders_of(d)] for d in study.datasets},
+        "analyses": {dataset.name: plan.analyses(dataset) for dataset in study.datasets},
+        "aliases": plan.aliases if study.published == "zhang_coltekin" else None,
+    }
+
+
+_REPORT_CODE = Code(
+    roots=(*(f"dissensus.analyses.{name}" for name in ANALYSES), *map(drawing, FIGURES)),
+    files=(PACKAGE / "report/frame.html", PACKAGE / "report/report.html", *PUBLISHED_VALUES),
+)
+REPORT = Job("report", _report_inputs, _report_settings, _REPORT_CODE)
 
 
 def report(
@@ -46,8 +95,15 @@ def report(
     overview: Path,
 ) -> None:
     """Write the report and its overview. With `aliases`, it also shows the published values."""
-    study, look = page.parents[1], Look(names=names)
-    sections = [_section(study, name, encoders[name], analyses[name], look) for name in encoders]
+    from dissensus.report import page as pages
+    from dissensus.report.published import beside_published, published_grids
+    from dissensus.workflow.stored_sections import read_section
+    from dissensus.workflow.stored_tables import read_parts
+
+    study = page.parents[1]
+    sections = [
+        read_section(study, name, encoders[name], analyses[name], names) for name in encoders
+    ]
     beside = []
     if aliases is not None:
         pattern = paths.part("metrics")
@@ -57,29 +113,3 @@ def report(
         beside = published_grids(beside_published(read_parts(parts), aliases))
     storage.write_text(page, pages.page(sections, beside))
     storage.write_text(overview, pages.overview(sections))
-
-
-def _section(
-    study: Path, dataset: str, encoders: list[str], analyses: list[str], look: Look
-) -> pages.Section:
-    def file(pattern: str, encoder: str = "") -> Path:
-        return study / pattern.format(dataset=dataset, encoder=encoder)
-
-    tables = [*pages.TABLES, *(table for name in analyses for table in ANALYSES[name].tables)]
-    blocks = [
-        pages.block(
-            block_title(dataset, encoder),
-            read_named(file(paths.part(table), encoder) for table in tables),
-            analyses,
-            EmbeddingRecord.read(file(paths.EMBEDDING, encoder)),
-            look,
-        )
-        for encoder in encoders
-    ]
-    return pages.section(
-        parquet.read_items(file(paths.ITEMS)),
-        StudySummary.read(file(paths.SUMMARY)),
-        ModelRecord.read(file(paths.MODEL) / RECORD),
-        paths.MODEL.format(dataset=dataset),
-        blocks,
-    )

@@ -1,0 +1,31 @@
+"""Calling a stage from a rule's script, with the rule's input, output and settings by name."""
+
+import gc
+import json
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import validate_call
+
+from dissensus.core.errors import complaint
+from dissensus.workflow import ERROR_FILE
+
+# Importing torch makes a million objects, which the collector would go over again and again.
+gc.set_threshold(200_000, 50, 50)
+os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # torch reads it at import
+
+
+def run(stage: Callable[..., None]) -> None:
+    """The arguments come as JSON on standard input, and take the types that the stage declares."""
+    try:
+        validate_call(stage)(**json.load(sys.stdin))
+    except Exception as error:
+        if not (message := complaint(error)):
+            raise
+        print(f"\n{message}\n", file=sys.stderr)
+        with suppress(KeyError, OSError):  # the disk may be full
+            Path(os.environ[ERROR_FILE]).write_text(message, encoding="utf-8")
+        sys.exit(2)

@@ -1,0 +1,61 @@
+"""One call of Snakemake on our Snakefile: its study, its rules' parts, and its start."""
+
+import gc
+import re
+import sys
+from collections.abc import Collection, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from dissensus.config import locations
+from dissensus.core.errors import InputError
+from dissensus.workflow import forcing, launcher, snakemake_internals
+from dissensus.workflow.configuration import study_of
+from dissensus.workflow.hardware import Hardware
+from dissensus.workflow.plan import Plan
+from dissensus.workflow.tracking import Calls, conda_environment
+
+
+class Session:
+    """Takes Snakemake's objects of these names. A config that is at fault ends the process."""
+
+    def __init__(self, workflow: Any, config: Mapping[str, Any], checkpoints: Any) -> None:
+        gc.set_threshold(200_000, 50, 50)  # syntax trees are many objects, and none is garbage
+        config_files = snakemake_internals.config_files(workflow)
+        try:
+            study = study_of(config, config_files, snakemake_internals.is_module(workflow))
+        except InputError as error:
+            print(error, file=sys.stderr)
+            sys.exit(2)
+        self._workflow = workflow
+        self.plan = Plan(study, checkpoints, snakemake_internals.module_prefix(workflow))
+
+        in_conda = snakemake_internals.uses_conda(workflow)
+        is_main = snakemake_internals.is_main_process(workflow)
+        self._uses_launcher = launcher.wanted() and is_main and not in_conda
+        # Scripts are called from a shell. With `script:`, a reinstall would make all stale.
+        python = ["python" if in_conda else sys.executable, "-P", "-u", "-X", "utf8"]
+        if self._uses_launcher:
+            python += ["-m", launcher.__name__]
+        hardware = Hardware(study.device, study.jobs_per_gpu if is_main else None)
+        self.calls = Calls(self.plan, python, hardware)
+
+        plain_environment = locations.ROOT / "envs" / f"{study.environment}.yaml"
+        self.environment = str(
+            conda_environment(study.environment) if in_conda else plain_environment
+        )
+        self.keep_going = partial(snakemake_internals.keep_going_in_a_group, workflow)
+        snakemake_internals.before_jobs(workflow, self._start)
+
+    def _start(self, rules: Collection[str]) -> None:
+        workflow = self._workflow
+        forcing.clear_caches(self.plan, *snakemake_internals.forced(workflow))
+        if snakemake_internals.runs_jobs_here(workflow):
+            snakemake_internals.lift_default_rate_limit(workflow)
+            if self._uses_launcher:
+                launcher.start(snakemake_internals.scripts_of(workflow, rules))
+
+
+def one_of(names: Iterable[str]) -> str:
+    """A wildcard's constraint that matches these names, and nothing if there are none."""
+    return "|".join(map(re.escape, sorted(set(names)))) or "(?!)"

@@ -1,0 +1,64 @@
+"""Studies that releases 100000d and bf2484f stored, with what their models predicted then. Their
+ratings are synthetic."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from studies import Study
+
+import dissensus
+from dissensus.core import parquet
+
+STUDIES = {name: Path(__file__).parents[1] / name for name in ("format1", "format2")}
+PREDICTED = {
+    name: pd.read_csv(folder / "predictions.csv", keep_default_na=False, dtype=str)
+    for name, folder in STUDIES.items()
+}
+
+
+@pytest.fixture(params=STUDIES)
+def stored(request):
+    return STUDIES[request.param]
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"),
+    [(name, f) for name, table in PREDICTED.items() for f in table["folder"].unique()],
+)
+def test_its_models_and_runs_predict_the_same(name, folder):
+    then = PREDICTED[name][PREDICTED[name]["folder"] == folder]
+    now = dissensus.load(STUDIES[name] / folder).predict(then["text"])
+    assert set(now) == set(then.loc[:, (then != "").any()]) - {"folder", "text"} | {"seen_in"}
+    for key, column in now.items():
+        if column.dtype == float:
+            assert column.tolist() == pytest.approx(then[key].astype(float).tolist(), abs=1e-5)
+        else:
+            assert column.astype(str).tolist() == then[key].tolist()
+
+
+def test_its_model_can_be_saved_in_the_current_format(stored, tmp_path):
+    (model := dissensus.load(stored)).save(tmp_path)
+    pd.testing.assert_frame_equal(
+        dissensus.load(tmp_path).predict(["kind"]), model.predict(["kind"])
+    )
+
+
+def test_its_ratings_give_its_items(stored):
+    items = parquet.read_items(stored / "results/inputs/mine.parquet")
+    counts = parquet.read_ratings(stored / "results/ratings/mine.parquet", items).items.counts
+    assert (counts == parquet.read_items(stored / "results/items/mine.parquet").counts).all()
+
+
+@pytest.mark.slow
+def test_the_upgrade_recipe_keeps_its_runs_and_gives_the_same_table(stored, tmp_path):
+    study = Study(shutil.copytree(stored, tmp_path / "study"))
+    before = study.table("runs")
+    runs = {path: path.read_bytes() for path in study.results.glob("runs/**/*.*")}
+    study.rewritten("--touch", "runs")
+    changed = study.rewritten("results/tables/runs.csv", "results/report.html")
+    assert not [name for name in changed if name.startswith(("runs/", "embeddings/"))]
+    assert all(path.read_bytes() == content for path, content in runs.items())
+    pd.testing.assert_frame_equal(study.table("runs"), before)
+    assert len(dissensus.load(study.folder).predict(["kind note"])) == 1
