@@ -3,6 +3,13 @@
 A check is a function that takes a `Run` and yields rows. Every check is seeded.
 """
 
-from validation import intervals, judges, labels, people, verdicts
+from validation import estimates, intervals, judges, labels, people, verdicts
 
-CHECKS = [*labels.CHECKS, *people.CHECKS, *intervals.CHECKS, *judges.CHECKS, *verdicts.CHECKS]
+CHECKS = [
+    *labels.CHECKS,
+    *people.CHECKS,
+    *intervals.CHECKS,
+    *judges.CHECKS,
+    *estimates.CHECKS,
+    *verdicts.CHECKS,
+]

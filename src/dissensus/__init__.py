@@ -10,18 +10,21 @@ from dissensus.core.errors import InputError
 
 if TYPE_CHECKING:
     from dissensus.api.audits import audit
+    from dissensus.api.estimates import estimate
     from dissensus.api.estimator import SoftLabelClassifier
     from dissensus.api.models import fit, load
-    from dissensus.api.ratings import read, score
+    from dissensus.api.ratings import read
+    from dissensus.api.scoring import score
 
-__all__ = ["InputError", "SoftLabelClassifier", "audit", "fit", "load", "read", "score"]
+__all__ = ["InputError", "SoftLabelClassifier", "audit", "estimate", "fit", "load", "read", "score"]
 _MODULES = {
     "SoftLabelClassifier": "estimator",
     "audit": "audits",
+    "estimate": "estimates",
     "fit": "models",
     "load": "models",
     "read": "ratings",
-    "score": "ratings",
+    "score": "scoring",
 }
 
 

@@ -1,8 +1,8 @@
 """`snakemake --logger dissensus`: the log as `dissensus run` reads it.
 
 Snakemake finds a logger plugin by this package's name. Warnings and errors are printed as usual,
-progress is printed as events in JSON, and all else is left to Snakemake's own log file. Every call of
-Snakemake imports its plugins, so this one imports nothing from dissensus.
+progress is printed as events in JSON, and all else is left to Snakemake's own log file. Every
+call of Snakemake imports its plugins, so this one imports nothing from dissensus.
 """
 
 import json

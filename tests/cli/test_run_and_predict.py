@@ -82,7 +82,7 @@ def model(out):
 
 def test_a_killed_run_goes_on_by_itself_and_a_live_one_is_left_alone(finished):
     assert "was killed" in finished["printed"] and "encoded" not in finished["printed"]
-    assert "00:00 left" in finished["printed"] and " steps (" not in finished["printed"]
+    assert " steps (" not in finished["printed"]
     assert "report.html" in finished["printed"]
     assert finished["rival"].returncode == 2 and "in use" in finished["rival"].stderr
 

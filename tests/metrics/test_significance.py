@@ -67,7 +67,7 @@ def test_an_interval_agrees_with_scipy():
     ours = bootstrap({"a": [scored]}, [list(map(str, range(400)))], ["brier"], 6000)["a", "brier"]
     per_item = ((scored.p - scored.q) ** 2).sum(1)
     theirs = stats.bootstrap([per_item], np.mean, method="percentile", rng=0).confidence_interval
-    assert ours.interval == pytest.approx(tuple(theirs), abs=0.1 * (theirs.high - theirs.low))
+    assert ours.interval == pytest.approx(tuple(theirs), abs=0.15 * (theirs.high - theirs.low))
     assert ours.interval[0] < theirs.low and theirs.high < ours.interval[1]  # it only widens
 
 

@@ -236,7 +236,10 @@ def test_a_run_whose_loss_turns_nan_fails_clearly_and_leaves_no_output(study):
 
 PARSE = """
 from pathlib import Path
+import sys
 from snakemake.api import SnakemakeApi
+for name in [name for name in sys.modules if name.partition(".")[0] == "pandas"]:
+    del sys.modules[name]  # Snakemake's SLURM plugin imports it
 from snakemake.settings.types import ResourceSettings
 from dissensus.config.locations import SNAKEFILE
 with SnakemakeApi() as api:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
-from scipy.special import betaincinv
 
 from dissensus.analyses.inputs import AnalysisInputs
 from dissensus.core.errors import InputError, counted
@@ -17,10 +16,9 @@ from dissensus.display.styles import FIRST
 from dissensus.display.theme import BAND, legend, panels
 from dissensus.evaluation.selection import on_first_split
 from dissensus.evaluation.tables import frame
-from dissensus.metrics.bootstrap import resampled
 from dissensus.metrics.claims import enough
-from dissensus.metrics.measures import share
 from dissensus.metrics.scored import Scored, averaged
+from dissensus.metrics.shares import shares_with_intervals
 from dissensus.metrics.threshold import choose_threshold
 
 PRECISIONS, RECALLS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95), (0.8, 0.9, 0.95)
@@ -56,18 +54,15 @@ def tables(given: AnalysisInputs) -> Tables:
 
 
 def _at(thresholds: list[float], test: Scored, groups: np.ndarray, draws: int) -> list[list[float]]:
-    """The interval covers the bootstrap's and the binomial's, as the first has no width at 100%."""
+    """For each threshold: itself, and its precision and its recall with their intervals."""
     counts = {}
     for row, threshold in enumerate(thresholds):
         flagged = test.q_positive >= threshold
         for name, among in (("precision", flagged), ("recall", test.positive)):
             counts[row, name] = flagged & test.positive, among & ~np.isnan(threshold)
-    estimates = resampled({key: [share(*pair)] for key, pair in counts.items()}, [groups], draws)
     rows = [[threshold] for threshold in thresholds]
-    for (row, name), estimate in estimates.items():
-        hits, total = (each.sum() for each in counts[row, name])
-        ends = [*estimate.interval, *betaincinv(hits + 0.5, total - hits + 0.5, [0.025, 0.975])]
-        rows[row] += [estimate.value, np.min(ends), np.max(ends)]
+    for (row, _), figures in shares_with_intervals(counts, groups, draws).items():
+        rows[row] += figures
     return rows
 
 

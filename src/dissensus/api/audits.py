@@ -3,6 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from dissensus.annotators import audit as audits
@@ -12,29 +13,47 @@ from dissensus.core.errors import InputError, naming_keywords
 
 
 class Audited:
-    """The tables of `dissensus audit`. With several questions, each has a column `question`."""
+    """The result of `dissensus.audit`.
 
-    def __init__(self, found: dict[str, tuple[str, audits.Audit]]) -> None:
-        self._found = found
+    Attributes
+    ----------
+    items : pandas.DataFrame
+        Each item's consensus, expected rating and place in the queue to be rated again.
+    annotators : pandas.DataFrame
+        Each annotator's lean, reliability and habit.
+    groups : pandas.DataFrame
+        The same figures for each group of annotators, if `by_annotator` named any.
+    warnings : list of str
+
+    With several questions, each table has a column `question`.
+    """
+
+    def __init__(self, questions: dict[str, RatedItems], results: dict[str, audits.Audit]) -> None:
+        self._questions, self._results = questions, results
         self.items, self.annotators, self.groups = map(
             self._table, ("items", "annotators", "groups")
         )
-        self.warnings = [line for _, each in found.values() for line in each.warnings]
+        self.warnings = [line for result in results.values() for line in result.warnings]
 
     def _table(self, name: str) -> pd.DataFrame:
-        parts = {question: getattr(each, name) for question, (_, each) in self._found.items()}
+        parts = {question: getattr(result, name) for question, result in self._results.items()}
         named = (part.assign(question=q) if q else part for q, part in parts.items())
         return pd.concat(named, ignore_index=True)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the tables and the page into a folder."""
-        from dissensus.workflow import stored_audits  # it draws, which is slow to import
+        """Write the tables and the page into a folder, or into one inside it for each question."""
+        from dissensus.workflow.stored_audits import AUDIT_FILES, files_of  # slow to import
 
         files = {}
-        for question, (dataset, result) in self._found.items():
-            folder = Path(path, dataset if question else "")
-            files[folder] = stored_audits.files_of(result, dataset, question)
-        stored_audits.save(files)
+        for question, result in self._results.items():
+            dataset = self._questions[question]._files.dataset.name
+            files[Path(path, dataset if question else "")] = files_of(result, dataset, question)
+        AUDIT_FILES.save(files)
+
+    def __repr__(self) -> str:
+        from dissensus.report.audit_findings import audit_text  # slow to import
+
+        return "\n".join(audit_text(result, question) for question, result in self._results.items())
 
 
 def audit(
@@ -44,22 +63,52 @@ def audit(
     encoder: str | PathLike[str] | None = None,
     device: Device = "auto",
 ) -> Audited:
-    """Each item's consensus and place in the queue, and each annotator's habit.
+    """Give each item's consensus and place in the queue, and each annotator's habit.
 
-    `with_model` lets cross-fitted predictions count too, from a model on this `encoder`.
+    Parameters
+    ----------
+    ratings
+        What `dissensus.read` returned.
+    with_model
+        Whether each item's prediction, from a model that never saw it, counts too.
+    encoder
+        That model's encoder: a name, a hub id or a folder.
+    device
+        Where that model is trained: "auto", "cpu" or "cuda".
+
+    Returns
+    -------
+    Audited
+        It has the DataFrames `items`, `annotators` and `groups`, `warnings`, and `save(path)`.
+
+    Examples
+    --------
+    >>> import dissensus, pandas as pd
+    >>> votes = pd.DataFrame(
+    ...     {"text": ["a b"] * 3 + ["c d"] * 3, "rater": [1, 2, 3] * 2, "label": list("yyynny")}
+    ... )
+    >>> dissensus.audit(dissensus.read(votes, nominal=True)).items["consensus"].tolist()
+    ['y', 'n']
     """
     if encoder and not with_model:
         raise InputError("encoder is for with_model=True. Set that too.")
-    found = {}
+    questions, predictions = each_question(ratings), {}
     with naming_keywords():
-        for question, each in each_question(ratings).items():
-            dataset, log_q = each._files.dataset, None
-            if with_model:
-                from dissensus.api.trainings import Trainings  # it imports torch
+        if with_model:
+            from dissensus.api.trainings import Trainings  # it imports torch
 
-                log_q = Trainings(each, {"device": device}, encoder=encoder).cross_fitted("all")
-            found[question] = (
-                dataset.name,
-                audits.audit(each._ratings, dataset.positive_from, log_q),
-            )
-    return Audited(found)
+            for question, rated in questions.items():
+                trainings = Trainings(rated, {"device": device}, encoder=encoder)
+                predictions[question] = trainings.cross_fitted("all")
+        return audit_questions(questions, predictions)
+
+
+def audit_questions(questions: dict[str, RatedItems], log_q: dict[str, np.ndarray]) -> Audited:
+    """Audit each question, with a model's log-probabilities for those that have them."""
+    results = {
+        question: audits.audit(
+            rated._ratings, rated._files.dataset.positive_from, log_q.get(question)
+        )
+        for question, rated in questions.items()
+    }
+    return Audited(questions, results)

@@ -11,18 +11,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from dissensus.annotators.summary import summarise
-from dissensus.config.dataset import PATH_KEYS, Reading
+from dissensus.annotators.summary import Summary, summarise
+from dissensus.config.dataset import PATH_KEYS
 from dissensus.config.parsing import parse_dataset
 from dissensus.core.errors import InputError, counted, naming_keywords, quoted
 from dissensus.core.parquet import items_tables
-from dissensus.evaluation import external, judges
 from dissensus.ratings.datasets import DatasetFiles, dataset_entry
+from dissensus.ratings.detect.layout import UnclearTextError
 from dissensus.ratings.formats.frames import Frame
-from dissensus.ratings.formats.opening import open_table
 from dissensus.ratings.questions import by_question
 from dissensus.ratings.split import draw_sides
-from dissensus.serving.columns import is_predicted
 
 Source: TypeAlias = pd.DataFrame | str | PathLike[str]
 
@@ -32,10 +30,13 @@ class RatedItems:
 
     def __init__(self, entry: dict[str, Any], files: DatasetFiles, source: object) -> None:
         self._entry, self._files, self._ratings = entry, files, files.read_with_groups()
-        self._summary = summarise(self._ratings, files.dataset.positive_from)
         fields = self._ratings.items.field_names
         frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame()
         self._texts = frame[fields] if fields and set(fields) <= set(frame.columns) else None
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return summarise(self._ratings, self._files.dataset.positive_from)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -116,8 +117,27 @@ def read(
         given = {key: value for key, value in keys.items() if value is not None}
         entry |= {k: named(v, k) if k in PATH_KEYS else v for k, v in given.items()}
         files = DatasetFiles(parse_dataset(entry), fspath(mirror) if mirror else None, in_memory)
-        found = {name: RatedItems(entry, each, source) for name, each in files.questions().items()}
-        return found.get("") or RatedQuestions(found)
+        ratings = read_files(files, entry, source)
+        for rated in each_question(ratings).values():
+            rated._ratings.items.scale.cut(files.dataset.positive_from)  # refuses a wrong level
+        return ratings
+
+
+def read_files(
+    files: DatasetFiles, entry: Mapping[str, Any] = {}, source: object = None
+) -> RatedItems | RatedQuestions:
+    """Read each question's ratings. Where `item` names the ids, an unclear text is left out.
+
+    `entry` holds the keys as the user gave them, and `source` is what they asked to read.
+    """
+    try:
+        parts = files.questions().items()
+        questions = {question: RatedItems(dict(entry), part, source) for question, part in parts}
+    except UnclearTextError:
+        if not files.dataset.item:
+            raise
+        return read_files(files.without_text(), entry, source)
+    return questions.get("") or RatedQuestions(questions)
 
 
 def each_question(ratings: object) -> dict[str, RatedItems]:
@@ -127,51 +147,3 @@ def each_question(ratings: object) -> dict[str, RatedItems]:
             f"ratings is a {type(ratings).__name__}. Pass it through dissensus.read first."
         )
     return {"": ratings} if isinstance(ratings, RatedItems) else ratings.questions
-
-
-def score(
-    ratings: RatedItems | RatedQuestions,
-    predictions: Source,
-    baseline: Source | None = None,
-    *,
-    probability: str | None = None,
-    answer: str | Sequence[str] | None = None,
-    epsilon: float | None = None,
-) -> dict[str, Any]:
-    """Every metric with its interval, as `score --json` prints them.
-
-    The predictions have a text or an id, and a `p_<level>` column for each level or the one column
-    that `probability` names. What `predict` made of the very frame that was read needs no text.
-    `answer` names columns of plain answers instead, and `epsilon` is their head start in the
-    alternative annotator test.
-    """
-    questions = each_question(ratings)
-    texts, notes = next(iter(questions.values()))._texts, list[str]()
-
-    def opened(given: Source, name: str) -> Path | Frame:
-        if isinstance(given, str | PathLike):
-            return Path(given)
-        if not isinstance(given, pd.DataFrame):
-            raise InputError(f"{name} is a {type(given).__name__}. Give a DataFrame or a path.")
-        bare = all(is_predicted(column, questions) for column in given.columns)
-        if bare and texts is not None and given.index.equals(texts.index):
-            given = pd.concat([texts, given], axis=1)
-            notes.append(
-                f"{name} has no text, so each row was given that of the ratings' same row."
-            )
-        return Frame(given, name)
-
-    def scored(each: RatedItems) -> dict[str, Any]:
-        if not answer:
-            return external.score(each._files, each._ratings, tables, probability)[0]
-        names = [answer] if isinstance(answer, str) else answer
-        return judges.score_answers(each._files.dataset, each._ratings, tables[0], names, epsilon)
-
-    with naming_keywords():
-        judges.check_options(answer, epsilon, baseline, probability)
-        sources = {"predictions": predictions, "baseline": baseline}
-        tables = [open_table(opened(v, k), Reading()) for k, v in sources.items() if v is not None]
-        found = {name: scored(each) for name, each in questions.items()}
-    return by_question(
-        {k: each | {"warnings": notes + each["warnings"]} for k, each in found.items()}
-    )

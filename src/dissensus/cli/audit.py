@@ -1,14 +1,15 @@
 """`dissensus audit`."""
 
-import textwrap
 from argparse import Namespace
+from pathlib import Path
 
-from dissensus.annotators.audit import audit
+from dissensus.api.audits import audit_questions
+from dissensus.api.ratings import each_question, read_files
 from dissensus.cli import inspect, run, sources
 from dissensus.core.errors import InputError, quoted
-from dissensus.ratings.datasets import DatasetFiles
-from dissensus.report.audit_findings import findings, first_steps
-from dissensus.workflow import paths, stored_audits
+from dissensus.report.audit_findings import audit_text
+from dissensus.workflow import paths
+from dissensus.workflow.stored_audits import AUDIT_FILES
 
 
 def main(args: Namespace) -> int:
@@ -16,39 +17,50 @@ def main(args: Namespace) -> int:
     if not args.with_model and (args.encoder or args.device or args.snakemake):
         raise InputError("--encoder, --device and Snakemake's arguments need --with-model. Add it.")
     out = args.out or sources.default_out(args)
-    questions = sources.only_dataset(args).questions()
-    folders = {name: out / each.dataset.name if name else out for name, each in questions.items()}
-    for folder in folders.values():
-        stored_audits.check_free(folder)
-    if args.with_model and (status := run.target(args, out, "audit", {"with_model": True})):
-        return status
-    audits = {}
-    for question, files in questions.items():
-        made = out / paths.AUDIT.format(dataset=files.dataset.name)
-        if not args.with_model:
-            audits[folders[question]] = _audit(question, files)
-        elif made.is_dir():  # a dry run makes nothing
-            audits[folders[question]] = {
-                path.name: path.read_bytes() for path in made.glob("[!.]*")
-            }
-    stored_audits.save(audits)
-    for question, folder in folders.items():
-        if folder in audits:
-            of = f" of {quoted(question)}" if question else ""
-            print(f"Audit{of}: {folder / stored_audits.PAGE}, with its tables beside it")
+    if args.with_model:
+        return _with_model(args, out)
+    questions = each_question(read_files(sources.only_dataset(args)))
+    folders = _free_folders(out, {q: rated._files.dataset.name for q, rated in questions.items()})
+    audited = audit_questions(questions, {})
+    for question, result in audited._results.items():
+        summary, decisions = result.summary, questions[question]._ratings.log.decisions
+        print(audit_text(result, question))
+        print(
+            *inspect.overview(summary), *inspect.habit_lines(summary), "", *decisions, "", sep="\n"
+        )
+    audited.save(out)
+    _tell_where(folders)
     return 0
 
 
-def _audit(question: str, files: DatasetFiles) -> stored_audits.Files:
-    """Audit one question, print what was found, and give the files to write."""
-    ratings = files.read_with_groups()
-    if question:
-        print(f"Question: {quoted(question)}")
-    print(*ratings.log.decisions, sep="\n")
-    result = audit(ratings, files.dataset.positive_from)
-    print("", *inspect.overview(result.summary), *inspect.habit_lines(result.summary), "", sep="\n")
-    steps = [f"{number}. {step}" for number, step in enumerate(first_steps(result), 1)]
-    warnings = [f"Warning: {warning}" for warning in result.warnings]
-    for line in [*findings(result), *warnings, "", "What to do first:", *steps, ""]:
-        print(textwrap.fill(line, 100))
-    return stored_audits.files_of(result, files.dataset.name, question)
+def _with_model(args: Namespace, out: Path) -> int:
+    """Let the workflow make the audits, as it keeps the model's work, and copy them out."""
+    parts = sources.only_dataset(args).questions()
+    datasets = {question: files.dataset.name for question, files in parts.items()}
+    folders = _free_folders(out, datasets)
+    if status := run.target(args, out, "audit", {"with_model": True}):
+        return status
+    made = {question: out / paths.AUDIT.format(dataset=name) for question, name in datasets.items()}
+    if all(folder.is_dir() for folder in made.values()):  # a dry run makes nothing
+        AUDIT_FILES.save(
+            {
+                folders[question]: {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+                for question, folder in made.items()
+            }
+        )
+        _tell_where(folders)
+    return 0
+
+
+def _free_folders(out: Path, datasets: dict[str, str]) -> dict[str, Path]:
+    """Each question's folder, checked before any work is done."""
+    folders = {question: out / name if question else out for question, name in datasets.items()}
+    for folder in folders.values():
+        AUDIT_FILES.check_free(folder)
+    return folders
+
+
+def _tell_where(folders: dict[str, Path]) -> None:
+    for question, folder in folders.items():
+        of = f" of {quoted(question)}" if question else ""
+        print(f"Audit{of}: {folder / AUDIT_FILES.page}, with its tables beside it")

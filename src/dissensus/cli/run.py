@@ -108,16 +108,16 @@ def _settings(args: Namespace, base: Path) -> dict[str, Any]:
         (dataset,) = settings["datasets"]
         settings |= _NOMINAL if parsing.parse_dataset(dataset).nominal else _ORDERED
     flags = {
-        "models": args.model,
+        "models": getattr(args, "model", None),
         "encoders": args.encoder and list(map(parsing.encoder_entry, args.encoder)),
-        "seeds": args.seeds,
+        "seeds": getattr(args, "seeds", None),
     }
     given = {key: value for key, value in flags.items() if value is not None}
     settings |= given | {"datasets": [_without(given, each) for each in settings["datasets"]]}
     if args.device:
         settings["device"] = args.device
-    settings |= {key: True for key in ("budget", "per_annotator") if getattr(args, key)}
-    if args.precision is not None or args.recall is not None:
+    settings |= {key: True for key in ("budget", "per_annotator") if getattr(args, key, False)}
+    if getattr(args, "precision", None) is not None or getattr(args, "recall", None) is not None:
         settings |= {"flag_precision": args.precision, "flag_recall": args.recall}
     return settings | {"loss_folder": settings["loss_folder"] or str(base)}
 

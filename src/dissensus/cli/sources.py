@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from dissensus.config import locations, parsing
-from dissensus.config.dataset import PATH_KEYS, Reading
+from dissensus.config.dataset import PATH_KEYS, Dataset
+from dissensus.config.flags import flags_of
 from dissensus.config.paths import anchored, relocated
 from dissensus.config.values import comma_list, folder_name
 from dissensus.core.errors import InputError, listing, quoted
@@ -59,7 +60,7 @@ def only_dataset(args: Namespace) -> DatasetFiles:
 
 def flag_keys(args: Namespace) -> dict[str, Any]:
     """The dataset keys that were given as flags."""
-    known = [*Reading.model_fields, "positive_from", "by", "by_annotator", *PATH_KEYS]
+    known = [*flags_of(Dataset), "by", "by_annotator", "annotators"]
     keys = {key: value for key in known if (value := getattr(args, key, None)) is not None}
     if {"question", "rating"} <= keys.keys() and not {"question_by", "multi_label"} & keys.keys():
         raise InputError("--question and --rating each name the column of ratings. Keep one.")

@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import (
     Field,
@@ -12,6 +12,7 @@ from pydantic import (
 )
 
 from dissensus.config.encoders import Encoder
+from dissensus.config.flags import Flag, Section
 from dissensus.config.models import Model
 from dissensus.config.values import (
     Conditions,
@@ -33,6 +34,7 @@ from dissensus.core.scale import Level, Scale, canonical
 
 Side = Literal["train", "validation", "test"]
 Shape = Literal["long", "wide", "survey", "list", "counts"]
+Repeats = Literal["first", "keep"]
 
 
 class InputKind(NamedTuple):
@@ -122,43 +124,103 @@ class Subsample(Strict):
     seed: int = 0
 
 
+_COLUMNS, _LEVELS, _ROWS = Section.COLUMNS, Section.LEVELS, Section.ROWS
+_QUESTIONS, _FILE, _INPUTS = Section.QUESTIONS, Section.FILE, Section.INPUTS
+_SHAPES = (
+    "a row per rating, a column per annotator, a column per item, a list per item, or a count per "
+    "level"
+)
+_QUESTION = "holds one question's ratings; with one of the next two, a value or class to take"
+
+
 class Reading(Strict):
     """The keys that decide which ratings a file gives. docs/ratings.md explains each."""
 
-    text: Texts = []
-    item: Texts = []
-    rating: Texts = []
-    annotator: Text | None = None
-    group: Text | None = None
-    split: Text | None = None
-    keep: Texts = []
-    gold: Text | None = None
-    span: Texts = []  # the columns of its start and end
-    image: Text | None = None
-    row: Text | None = None  # the item's place in the features or the images, from 0
-    format: Literal["gimpel", "labelme", "cifar10h"] | None = None  # a publisher's own layout
-    shape: Shape | None = None
-    question: Texts = []  # columns; or, with one of the next two, the values or classes to take
-    question_by: Text | None = None
-    multi_label: bool = False
+    text: Annotated[
+        Texts, Flag(_COLUMNS, "COLUMN", "a field of what was rated", repeatable=True)
+    ] = []
+    no_text: Annotated[bool, Flag(_COLUMNS, None, "the items are their ids alone")] = False
+    item: Annotated[
+        Texts, Flag(_COLUMNS, "COLUMN", "a part of the item's id", repeatable=True)
+    ] = []
+    rating: Annotated[
+        Texts, Flag(_COLUMNS, "COLUMN", "or a pattern such as 'rude.*'", repeatable=True)
+    ] = []
+    annotator: Annotated[Text | None, Flag(_COLUMNS, "COLUMN", "who gave the rating")] = None
+    group: Annotated[
+        Text | None, Flag(_COLUMNS, "COLUMN", "items that share it stay on one side of the split")
+    ] = None
+    split: Annotated[
+        Text | None, Flag(_COLUMNS, "COLUMN", "holds train, validation (or dev) or test")
+    ] = None
+    keep: Annotated[
+        Texts, Flag(_COLUMNS, "COLUMN", "carry it into the ratings table", repeatable=True)
+    ] = []
+    gold: Annotated[Text | None, Flag(_COLUMNS, "COLUMN", "the true label, where one is known")] = (
+        None
+    )
+    shape: Annotated[Shape | None, Flag(_COLUMNS, None, _SHAPES, choices=get_args(Shape))] = None
+
+    span: Annotated[
+        Texts, Flag(_INPUTS, "START,END", "the columns of character offsets into --text")
+    ] = []
+    image: Annotated[Text | None, Flag(_INPUTS, "COLUMN", "names each image's file")] = None
+    row: Annotated[
+        Text | None, Flag(_INPUTS, "COLUMN", "the item's place in --features or --images, from 0")
+    ] = None
+
+    question: Annotated[Texts, Flag(_QUESTIONS, "COLUMN", _QUESTION, repeatable=True)] = []
+    question_by: Annotated[Text | None, Flag(_QUESTIONS, "COLUMN", "names each row's question")] = (
+        None
+    )
+    multi_label: Annotated[
+        bool, Flag(_QUESTIONS, None, "a cell may hold several classes; each is a no/yes question")
+    ] = False
     asked: Text | None = None  # the one question that is read, of several
-    scale: list[LevelName] | None = None
-    bins: Annotated[int, Field(ge=2, le=limits.LEVELS)] | None = None
-    nominal: bool = False
-    missing: Texts = []
+
+    scale: Annotated[
+        list[LevelName] | None,
+        Flag(_LEVELS, "LEVELS", "in order, as in 1,2,3,4,5 or 1..5 or no,maybe,yes"),
+    ] = None
+    bins: Annotated[
+        int | None,
+        Field(ge=2, le=limits.LEVELS),
+        Flag(_LEVELS, "N", "cut scores into N levels of equal width"),
+    ] = None
+    nominal: Annotated[bool, Flag(_LEVELS, None, "the classes have no order")] = False
+    missing: Annotated[
+        Texts, Flag(_LEVELS, "ANSWER", "an answer that is no rating", repeatable=True)
+    ] = []
     recode: dict[Text, LevelName] = {}
-    where: dict[Text, Texts] = {}
+
+    where: Annotated[
+        dict[Text, Texts], Flag(_ROWS, "COLUMN=VALUE", "keep only these rows", repeatable=True)
+    ] = {}
     unless: dict[Text, Texts] = {}
-    exclude_annotators: Texts = []
-    repeats: Literal["first", "keep"] | None = None  # as first, with a warning if they are many
-    min_ratings: Count = 1
+    exclude_annotators: Annotated[
+        Texts, Flag(_ROWS, "NAMES", "separated by commas", repeatable=True)
+    ] = []
+    # None is as first, with a warning if the repeats are many.
+    repeats: Annotated[
+        Repeats | None,
+        Flag(
+            _ROWS, None, "of one annotator on one item (default: first)", choices=get_args(Repeats)
+        ),
+    ] = None
+    min_ratings: Annotated[Count, Flag(_ROWS, "N", "drop items with fewer")] = 1
     pool: bool = True  # ids that share a text are one item
     subsample: Subsample | None = None
     replace: dict[str, str] = {}
-    columns: Texts = []
-    sheet: Text | None = None
-    encoding: str | None = None
-    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+
+    format: Literal["gimpel", "labelme", "cifar10h"] | None = None  # a publisher's own layout
+    sheet: Annotated[Text | None, Flag(_FILE, "NAME", "of an xlsx workbook")] = None
+    encoding: Annotated[str | None, Flag(_FILE, "NAME", "such as cp1251")] = None
+    separator: Annotated[
+        str | None, Field(min_length=1, max_length=1), Flag(_FILE, "CHARACTER", r"\t for tabs")
+    ] = None
+    columns: Annotated[
+        Texts, Flag(_FILE, "NAMES", "for a file with no header, separated by commas")
+    ] = []
 
     @model_validator(mode="before")
     @classmethod
@@ -193,6 +255,10 @@ class Reading(Strict):
             raise ValueError(
                 "span (--span) takes two columns, the start and the end, and needs text (--text) "
                 "to name the one column that they point into."
+            )
+        if self.no_text and self.item_columns:
+            raise ValueError(
+                "no_text (--no-text) says that the items are ids. Name no text with it."
             )
         if self.span and self.replace:
             raise ValueError("replace would shift the spans. Make the changes in the file.")
@@ -249,15 +315,22 @@ class Dataset(Reading):
 
     name: Name
     path: dict[Side, str] | Texts  # one file, several, or one per split
-    texts: str | None = None
-    images: str | None = None  # a folder or an archive
-    features: Texts = []  # .npy files, whose rows run on from one to the next
+    texts: Annotated[
+        str | None, Flag(_COLUMNS, "FILE", "a second file with the texts, joined on --item")
+    ] = None
+    images: Annotated[
+        str | None, Flag(_INPUTS, "PATH", "their folder, zip or tar (default: that of the ratings)")
+    ] = None
+    # With several files, the rows run on from one to the next.
+    features: Annotated[Texts, Flag(_INPUTS, "FILE", "a .npy file with a row per item")] = []
     shares: tuple[Positive, Positive, Positive] = SHARES
     soft_label: str | None = None  # what cross_entropy is scored against
     by: Texts = []
     by_annotator: Texts = []
     annotators: str | None = None  # a file with a row for each
-    positive_from: LevelName | None = None
+    positive_from: Annotated[
+        LevelName | None, Flag(_LEVELS, "LEVEL", "it and the levels after it are positive")
+    ] = None
     encoders: Annotated[list[Encoder], Field(min_length=1)] | None = None
     models: Annotated[list[Model], Field(min_length=1)] | None = None
     conditions: Conditions | None = None

@@ -5,15 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from dissensus.core.errors import InputError, counted, listing
+from dissensus.core.counts import distribution
+from dissensus.core.errors import InputError, counted
 from dissensus.core.items import Items, Ratings
-from dissensus.evaluation.matching import Matched, match, of_question, own_scale
+from dissensus.core.scale import fold
+from dissensus.evaluation.matching import own_scale
+from dissensus.evaluation.predictions import Predicted, read_predictions
+from dissensus.evaluation.written_decisions import score_written
 from dissensus.metrics.bootstrap import Estimate, bootstrap, effective_groups, holm
 from dissensus.metrics.claims import LEAST_GROUPS
-from dissensus.metrics.measures import METRICS, or_none
+from dissensus.metrics.measures import METRICS, measure, or_none
 from dissensus.metrics.scored import Scored
 from dissensus.ratings.datasets import DatasetFiles
-from dissensus.ratings.formats.table import Table, without_totals
+from dissensus.ratings.formats.table import Table
+from dissensus.serving.columns import SEEN
 
 DRAWS = 1000
 
@@ -23,49 +28,48 @@ def score(
 ) -> tuple[dict[str, Any], list[str]]:
     """What `score --json` prints of one table or two, and how the ratings were read for it."""
     dataset = source.dataset
-    tables = [of_question(without_totals(table), dataset) for table in tables]
-    free = not (dataset.scale or dataset.bins or dataset.multi_label)
-    if free and (levels := own_scale(tables, ratings.items.scale.levels)):
+    is_inferred = not (dataset.scale or dataset.bins or dataset.multi_label)
+    if is_inferred and (levels := own_scale(tables, ratings.items.scale.levels)):
         ratings = source.read(scale=levels)
         ratings.log.decisions.append("the scale is taken from the predictions' columns")
-    cut = ratings.items.scale.cut(dataset.positive_from)
-    files = [match(table, ratings.items, cut, dataset.reading, probability) for table in tables]
-    result = _measured(ratings.items, cut, files)
+    items, cut = ratings.items, ratings.items.scale.cut(dataset.positive_from)
+    files = [read_predictions(table, items, cut, dataset.reading, probability) for table in tables]
+    result = _measured(items, cut, files)
     return result | {"dropped": dict(ratings.log.dropped)}, ratings.log.decisions
 
 
-def _measured(items: Items, cut: int | None, files: Sequence[Matched]) -> dict[str, Any]:
+def _measured(items: Items, cut: int | None, files: Sequence[Predicted]) -> dict[str, Any]:
     """One file's metrics, or two files' and their paired differences, on the items they share."""
-    rows = sorted(set.intersection(*(set(file.q) for file in files)))
-    if not rows:
+    rows = np.array(sorted(set.intersection(*(set(file.q.index) for file in files))), int)
+    if not len(rows):
         raise InputError(
             f"{' and '.join(f.name for f in files)} share no item. Predict the same items."
         )
-    systems = {}
-    for index, file in enumerate(files):
-        with np.errstate(divide="ignore"):
-            log_q = np.log([file.q[row] for row in rows])
-        gold = None if items.gold is None else items.gold[rows]
-        ordered = items.scale.ordered
-        systems[index] = [Scored(items.counts[rows], log_q, cut, ordered, file.binary, gold)]
-    estimates = bootstrap(systems, [[items.groups[row] for row in rows]], list(METRICS), DRAWS)
-
-    warnings = [line for file in files for line in _warnings(file, rows)]
-    warnings += too_few_groups(items, np.array(rows))
-    if left_out := len(items) - len(rows):
-        where = "both files" if len(files) > 1 else files[0].name
-        warnings.append(
-            f"{counted(left_out, 'rated item')} had no prediction in {where}, and were not scored."
+    counts, gold = items.counts[rows], None if items.gold is None else items.gold[rows]
+    mean_shares = distribution(counts[counts.any(1)] if counts.any() else counts + 1).mean(0)
+    guesses = [(file.q.loc[rows].to_numpy(), file.binary) for file in files]
+    with np.errstate(divide="ignore"):
+        *systems, prior = (
+            Scored(counts, np.log(q), cut, items.scale.ordered, binary, gold)
+            for q, binary in [*guesses, (np.tile(mean_shares, (len(rows), 1)), False)]
         )
+    primary = "brier_binary" if any(s.binary for s in systems) else systems[0].main_metric
+    groups = [items.group_codes[rows]]
+    estimates = bootstrap({k: [s] for k, s in enumerate(systems)}, groups, list(METRICS), DRAWS)
+    rival = (
+        estimates.get((1, primary)) or bootstrap({1: [prior]}, groups, [primary], DRAWS)[1, primary]
+    )
+
     described = [
         {
             "file": file.name,
             "matched_by": file.matched_by,
-            "unmatched_predictions": len(file.unmatched),
+            "unmatched_predictions": file.unmatched_rows,
             "unmatched_items": len(items) - len(file.q),
             "metrics": {
-                name: with_interval(name, e) for (i, name), e in estimates.items() if i == index
+                name: with_interval(name, e) for (k, name), e in estimates.items() if k == index
             },
+            **score_written(file.name, file.written.loc[rows], items, cut, DRAWS),
         }
         for index, file in enumerate(files)
     ]
@@ -73,11 +77,13 @@ def _measured(items: Items, cut: int | None, files: Sequence[Matched]) -> dict[s
         "items": len(rows),
         "scale": list(items.scale.levels),
         "positive": list(items.scale.levels[cut:]) if cut else [],
+        "primary": {"metric": primary, **as_test(estimates[0, primary] - rival)},
         **described[0],
+        "prior": {name: or_none(value) for name, value in measure(prior).items()},
     }
     if len(files) > 1:
         result |= {"baseline": described[1], "difference": _differences(estimates)}
-    return result | {"warnings": warnings}
+    return result | {"warnings": _warnings(items, files, rows)}
 
 
 def too_few_groups(items: Items, rows: np.ndarray) -> list[str]:
@@ -104,38 +110,37 @@ def with_interval(name: str, estimate: Estimate) -> dict[str, Any]:
     return {"value": value, "low": low, "high": high, **reason}
 
 
+def as_test(gap: Estimate, p_holm: float | None = None) -> dict[str, float | None]:
+    """A difference as JSON has it."""
+    figures = dict(
+        zip(("delta", "low", "high", "p"), (gap.value, *gap.interval, gap.p), strict=True)
+    )
+    figures |= {} if p_holm is None else {"p_holm": p_holm}
+    return {key: or_none(value) for key, value in figures.items()}
+
+
 def _differences(estimates: dict[tuple[int, str], Estimate]) -> dict[str, Any]:
     shared = [name for name in METRICS if (0, name) in estimates and (1, name) in estimates]
-    deltas = [estimates[0, name] - estimates[1, name] for name in shared]
-    adjusted = holm(np.array([delta.p for delta in deltas]))
-    keys = ("delta", "low", "high", "p", "p_holm")
-    return {
-        name: dict(zip(keys, map(or_none, (d.value, *d.interval, d.p, p_holm)), strict=True))
-        for name, d, p_holm in zip(shared, deltas, adjusted, strict=True)
-    }
+    gaps = [estimates[0, name] - estimates[1, name] for name in shared]
+    adjusted = holm(np.array([gap.p for gap in gaps]))
+    return dict(zip(shared, map(as_test, gaps, adjusted), strict=True))
 
 
-def _warnings(file: Matched, rows: list[int]) -> list[str]:
+def _warnings(items: Items, files: Sequence[Predicted], rows: np.ndarray) -> list[str]:
     lines = []
-    if file.unmatched:
+    for file in files:
+        lines += file.warnings
+        sides = file.written.loc[rows, SEEN].map(fold) if SEEN in file.written else ""
+        for side, use in (("train", "trained on"), ("validation", "selected and calibrated on")):
+            if seen := np.sum(sides == side):
+                lines.append(
+                    f"{file.name}: the model was {use} {seen:,} of these {len(rows):,} items, so "
+                    "the results flatter it. Score items that it has not seen."
+                )
+    lines += too_few_groups(items, rows)
+    if left_out := len(items) - len(rows):
+        where = "both files" if len(files) > 1 else files[0].name
         lines.append(
-            f"{file.name}: {counted(len(file.unmatched), 'row')} matched no rated item or held no "
-            f"prediction ({file.unit} {listing(file.unmatched, 8)})."
+            f"{counted(left_out, 'rated item')} had no prediction in {where}, and were not scored."
         )
-    if file.averaged:
-        lines.append(
-            f"{file.name}: {counted(file.averaged, 'item')} had rows with different predictions, "
-            "which were averaged."
-        )
-    if file.other_cut:
-        lines.append(
-            f"{file.name}: its model counts other levels as positive than these metrics do. Pass "
-            "the --positive-from that it was trained with."
-        )
-    for side, use in (("train", "trained on"), ("validation", "selected and calibrated on")):
-        if seen := sum(file.seen.get(row) == side for row in rows):
-            lines.append(
-                f"{file.name}: the model was {use} {seen:,} of these {len(rows):,} items, so the "
-                "results flatter it. Score items that it has not seen."
-            )
     return lines

@@ -1,37 +1,29 @@
 """Systems that give plain answers, such as language models, set against the annotators."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from dissensus.annotators.repeats import one_per_annotator
 from dissensus.config.dataset import Dataset
-from dissensus.core.counts import distances, distribution
+from dissensus.core.counts import binarise
 from dissensus.core.errors import InputError, listing
-from dissensus.core.items import Items, Ratings, hash64
-from dissensus.core.runs import FOLDS
-from dissensus.core.scale import FINE, Scale
-from dissensus.evaluation.answers import read_answers
-from dissensus.evaluation.external import DRAWS, too_few_groups, with_interval
-from dissensus.evaluation.standing import (
-    best_fixed_answer,
-    judge_standing,
-    passing_fixed_answer,
-    skips_too_much,
-)
-from dissensus.metrics import concordance
-from dissensus.metrics.alt_test import BLANK, EPSILON, OFF_SCALE, alt_test
-from dissensus.metrics.bootstrap import resampled
-from dissensus.metrics.measures import METRICS, Weighted, or_none
-from dissensus.metrics.scored import Scored
-from dissensus.ratings.formats.table import Table
-
-_PRIOR_ITEMS = 2  # an answer's distribution starts as that of all items, with this weight
+from dissensus.core.items import Ratings
+from dissensus.core.scale import Scale, fold
+from dissensus.evaluation import standing
+from dissensus.evaluation.answers import Answers, RatedAnswers, group_codes, read_answers
+from dissensus.evaluation.bias import Slices, bias
+from dissensus.evaluation.external import too_few_groups
+from dissensus.evaluation.judge_metrics import held_out_annotator, scores
+from dissensus.metrics.alt_test import BLANK, EPSILON, alt_test
+from dissensus.metrics.measures import or_none
+from dissensus.ratings.formats.table import Table, first_rows
 
 
 def check_options(
-    answers: object, epsilon: float | None, baseline: object, probability: object
+    answers: object, epsilon: float | None, baseline: object, probability: object, by: object
 ) -> None:
     """Refuse the options for probabilities beside those for plain answers."""
     if answers and (baseline is not None or probability):
@@ -39,140 +31,130 @@ def check_options(
             "--answer takes one file, and no --probability. Put every system's answers in it, a "
             "column for each."
         )
-    if epsilon is not None and not answers:
-        raise InputError("--epsilon is for plain answers. Name their column with --answer.")
+    for flag, value in (("--epsilon", epsilon), ("--by", by)):
+        if value is not None and not answers:
+            raise InputError(f"{flag} is for plain answers. Name their column with --answer.")
     if not 0 <= (epsilon or 0) < 1:
         raise InputError(f"--epsilon is {epsilon:g}. Give a share from 0 up to 1, such as 0.15.")
 
 
 def score_answers(
-    dataset: Dataset, ratings: Ratings, table: Table, names: Sequence[str], epsilon: float | None
+    dataset: Dataset,
+    ratings: Ratings,
+    table: Table,
+    names: Sequence[str],
+    epsilon: float | None,
+    by: str | None = None,
 ) -> dict[str, Any]:
-    """What `score --answer --json` prints, with the best system first."""
-    epsilon = EPSILON if epsilon is None else epsilon
-    answers = read_answers(table, names, ratings, dataset.reading)
-    distinct = one_per_annotator(ratings)
-    items, cut = ratings.items, ratings.items.scale.cut(dataset.positive_from)
-    fixed_level = best_fixed_answer(items, answers.matched)
-    fixed = np.where(answers.matched, fixed_level, BLANK)
+    """What `score --answer --json` prints, with the best system first.
 
-    def described(levels: np.ndarray) -> dict[str, Any]:
-        test = alt_test(distinct, levels, epsilon)
-        standing = judge_standing(items, levels, fixed, test)
-        return _scores(items, levels, answers.matched, cut) | {
+    `by` is a column of the table, or else an attribute that the ratings were read with.
+    """
+    epsilon = EPSILON if epsilon is None else epsilon
+    reading, cut = dataset.reading, ratings.items.scale.cut(dataset.positive_from)
+    positive = list(ratings.items.scale.levels[cut:]) if cut else []
+    if cut and len(ratings.items.scale) > 2 and _are_flags(table, names, ratings.items.scale):
+        ratings, cut = _as_flags(ratings, cut), 1
+        reading = reading.model_copy(update={"bins": None, "recode": {}})
+    by_column = [table.find(by, "--by")] if by and table.matches(by) else []
+    answers = read_answers(table, names, ratings, reading, by_column)
+    items, matched, distinct = ratings.items, answers.matched, one_per_annotator(ratings)
+    slices = _slices(ratings, answers, by, by_column) if by else None
+    fixed_level = standing.best_fixed_answer(items, matched)
+    fixed = Answers(np.where(matched, fixed_level, BLANK), np.where(matched, fixed_level, np.nan))
+
+    def described(given: Answers) -> dict[str, Any]:
+        test = alt_test(distinct, given.level, epsilon)
+        outcome = standing.judge_standing(items, given.level, fixed.level, test)
+        return {
+            **scores(items, given, matched, cut),
+            **bias(items, given, slices),
             "winning_rate": or_none(test.winning_rate),
             "advantage": or_none(test.advantage),
             "annotators_tested": test.annotators,
             "verdict": test.verdict,
-            "stands_in": standing.stands_in,
-            "reason": standing.value,
+            "pooled_lead": standing.pooled_lead(distinct, given.level),
+            "stands_in": outcome.stands_in,
+            "reason": outcome.value,
         }
 
-    systems = {name: described(levels) for name, levels in answers.levels.items()}
-    shared = np.all([levels != BLANK for levels in answers.levels.values()], axis=0)
-
-    def place(name: str) -> tuple[bool, bool, bool, float, float]:
-        """Systems may skip different items, so the advantage is on those that all answered."""
-        system, levels = systems[name], answers.levels[name]
-        beats_chance = (system["metrics"]["weighted_kappa"]["value"] or 0) > 1e-9
-        advantage = alt_test(distinct, np.where(shared, levels, BLANK), epsilon).advantage
-        return (
-            not system["stands_in"],
-            not beats_chance,
-            skips_too_much(items, levels, answers.matched),
-            -np.nan_to_num(advantage),
-            system["metrics"]["brier"]["value"],
+    systems = {name: described(given) for name, given in answers.systems.items()}
+    order = _ranked(distinct, answers, systems, epsilon)
+    warnings = answers.warnings + too_few_groups(items, np.flatnonzero(matched))
+    if len({(given.level == BLANK).tobytes() for given in answers.systems.values()}) > 1:
+        warnings.append(
+            "The systems answered different items. They are ranked and compared on the shared "
+            "items, and their other figures are not comparable."
         )
-
-    warnings = answers.warnings + too_few_groups(items, np.flatnonzero(answers.matched))
-    if (level := passing_fixed_answer(distinct, answers.matched, epsilon)) is not None:
+    if (level := standing.passing_fixed_answer(distinct, matched, epsilon)) is not None:
         warnings.append(
             f"Always answering {listing([items.scale.levels[level]])} passes the alternative "
             "annotator test too, so that test cannot tell on these ratings whether a system is of "
             "any use. Go by whether it is clearly better than the fixed answer."
         )
     return {
-        "items": int(answers.matched.sum()),
+        "items": int(matched.sum()),
         "scale": list(items.scale.levels),
-        "positive": list(items.scale.levels[cut:]) if cut else [],
+        "positive": positive,
         "file": table.name,
-        "matched_by": answers.matched_by,
+        "matched_by": answers.rows.matched_by,
+        "unrated_rows": len(answers.rows.cells) - len(np.unique(answers.rows.links[:, 0])),
         "epsilon": epsilon,
-        "systems": {name: systems[name] for name in sorted(systems, key=place)},
+        "systems": {name: systems[name] for name in order},
+        "against_best": standing.against_best(items, {n: answers.systems[n].level for n in order}),
         "fixed_answer": {"answer": items.scale.levels[fixed_level], **described(fixed)},
-        "held_out_annotator": _held_out(distinct.items, answers.matched, cut),
+        "held_out_annotator": held_out_annotator(distinct.items, matched, cut),
         "warnings": warnings,
         "dropped": dict(ratings.log.dropped),
     }
 
 
-def _scores(
-    items: Items, answers: np.ndarray, matched: np.ndarray, cut: int | None
-) -> dict[str, Any]:
-    """One system's metrics on the items that it answered: as given, and once calibrated."""
-    rows = np.flatnonzero(answers != BLANK)
-    counts, given = items.counts[rows], answers[rows]
-    worst = (counts @ distances(len(items.scale), ordered=items.scale.ordered)).argmax(1)
-    plain = np.eye(len(items.scale))[np.where(given == OFF_SCALE, worst, given)]
-    p = distribution(counts)
-    fold = np.array([hash64(["fold", items.groups[r]]) % FOLDS for r in rows])
-    calibrated = np.empty_like(p)
-    for number in range(FOLDS):
-        held = fold == number
-        calibrated[held] = _calibration(given[~held], p[~held], items.scale)[given[held]]
-    table_of_all = _calibration(given, p, items.scale).round(4).tolist()
-    return {
-        "items": len(rows),
-        "blank": int(matched.sum()) - len(rows),
-        "off_scale": int((given == OFF_SCALE).sum()),
-        "metrics": _measured(items, rows, counts, plain, cut),
-        "calibrated": _measured(items, rows, counts, calibrated, cut),
-        "calibration": dict(zip(map(str, items.scale.levels), table_of_all, strict=False)),
-    }
+def _ranked(
+    ratings: Ratings, answers: RatedAnswers, systems: dict[str, Any], epsilon: float
+) -> list[str]:
+    """The systems' names, the best first. The advantage is taken on the items that all answered."""
+    shared = np.all([given.level != BLANK for given in answers.systems.values()], axis=0)
+
+    def place(name: str) -> tuple[bool, bool, bool, float, float]:
+        system, level = systems[name], answers.systems[name].level
+        beats_chance = (system["metrics"]["weighted_kappa"]["value"] or 0) > 1e-9
+        advantage = alt_test(ratings, np.where(shared, level, BLANK), epsilon).advantage
+        errors = standing.errors_of(ratings.items, level, np.flatnonzero(shared))
+        return (
+            not system["stands_in"],
+            not beats_chance,
+            standing.skips_too_much(ratings.items, level, answers.matched),
+            -np.nan_to_num(advantage),
+            errors.sum(),
+        )
+
+    return sorted(systems, key=place)
 
 
-def _calibration(answers: np.ndarray, p: np.ndarray, scale: Scale) -> np.ndarray:
-    """The annotators' mean distribution given each answer. OFF_SCALE indexes a row of its own."""
-    size = len(scale) - OFF_SCALE
-    totals, near = np.zeros((size, len(scale))), np.eye(size)
-    np.add.at(totals, answers, p)
-    if scale.fine:  # each answer is rare, so its neighbours count too
-        apart = distances(len(scale), ordered=True) * FINE / len(scale)
-        near[: len(scale), : len(scale)] = np.exp(-(apart**2))
-    prior = (p.sum(0) + 1 / len(scale)) / (len(p) + 1)
-    return distribution(near @ totals + _PRIOR_ITEMS * prior)
+def _are_flags(table: Table, names: Sequence[str], scale: Scale) -> bool:
+    """Whether the answers are true and false, as in the column `flag`, and the scale's are not."""
+    columns = [table.find(name, "--answer") for name in names]
+    words = {fold(cells[c]) for _, cells in first_rows(table.rows()) for c in columns} - {""}
+    return bool(words) and words <= {"true", "false"} and scale.index("true") is None
 
 
-def _held_out(items: Items, matched: np.ndarray, cut: int | None) -> dict[str, Any] | None:
-    """Each rating as an answer, against its item's other ratings. Every item counts once."""
-    n = items.counts.sum(1)
-    rows, level = np.nonzero(items.counts * (matched & (n > 1))[:, None])
-    if not len(rows):
-        return None
-    own, weights = np.eye(len(items.scale), dtype=int)[level], items.counts[rows, level] / n[rows]
-    metrics = _measured(items, rows, items.counts[rows] - own, own, cut, weights)
-    return {"items": len(set(rows.tolist())), "metrics": metrics}
+def _as_flags(ratings: Ratings, cut: int) -> Ratings:
+    """The ratings as whether each is positive."""
+    items = ratings.items
+    gold = None if items.gold is None else np.where(items.gold < 0, items.gold, items.gold >= cut)
+    sides = replace(
+        items, scale=Scale(("false", "true")), counts=binarise(items.counts, cut), gold=gold
+    )
+    return replace(ratings, items=sides, level=(ratings.level >= cut).astype(np.int32))
 
 
-def _measured(
-    items: Items,
-    rows: np.ndarray,
-    counts: np.ndarray,
-    q: np.ndarray,
-    cut: int | None,
-    weights: np.ndarray | None = None,
-) -> dict[str, Any]:
-    base = np.ones(len(rows)) if weights is None else weights
-    gold = None if items.gold is None else items.gold[rows]
-    with np.errstate(divide="ignore"):
-        s = Scored(counts, np.log(q), cut, items.scale.ordered, gold=gold)
-    statistics = {name: metric.of(s) for name, metric in METRICS.items() if metric.applies(s)}
-    statistics |= {"spearman": concordance.spearman(s, base)} if s.ordered else {}
-    statistics["weighted_kappa"] = concordance.weighted_kappa(s)
-
-    def weighted(statistic: Weighted) -> Weighted:
-        return statistic if weights is None else lambda w: statistic(w * base)
-
-    wanted = {name: [weighted(statistic)] for name, statistic in statistics.items()}
-    estimates = resampled(wanted, [items.group_codes[rows]], DRAWS)
-    return {name: with_interval(name, estimate) for name, estimate in estimates.items()}
+def _slices(ratings: Ratings, answers: RatedAnswers, by: str, in_table: list[int]) -> Slices:
+    if in_table:
+        row, item = answers.rows.links.T
+        of_slice, names = group_codes(answers.rows.cells[in_table[0]].iloc[row])
+    else:
+        column = ratings.attributes[f"items:{by}"]
+        item, names = ratings.item, [*column.names, "(blank)"]
+        of_slice = column.codes % len(names)
+    item, of_slice = np.unique([item, of_slice], axis=1)
+    return item, of_slice, names

@@ -5,14 +5,22 @@ are alike a constant passes it, and it looks only at the items that a judge chos
 """
 
 from enum import Enum
+from typing import Any
 
 import numpy as np
 
 from dissensus.core.counts import distribution, pair_distance
 from dissensus.core.items import Items, Ratings
-from dissensus.evaluation.external import DRAWS
-from dissensus.metrics.alt_test import BLANK, LEAST_ANNOTATORS, AltTest, alt_test
-from dissensus.metrics.bootstrap import resampled
+from dissensus.evaluation.external import DRAWS, as_test, with_interval
+from dissensus.metrics.alt_test import (
+    BLANK,
+    LEAST_ANNOTATORS,
+    AltTest,
+    alt_test,
+    comparable,
+    nearness,
+)
+from dissensus.metrics.bootstrap import Estimate, holm, resampled
 from dissensus.metrics.claims import LEAST_ITEMS, Verdict, verdict
 from dissensus.metrics.measures import mean
 
@@ -79,14 +87,52 @@ def judge_standing(items: Items, answers: np.ndarray, fixed: np.ndarray, test: A
     }.get(_against_fixed(items, answers, fixed), Standing.NO_BETTER)
 
 
+def errors_of(items: Items, answers: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The error of the answer on each of these items. One that is no level counts as the worst."""
+    errors, given = answer_errors(items, rows), answers[rows]
+    return np.where(given >= 0, errors[np.arange(len(rows)), np.maximum(given, 0)], errors.max(1))
+
+
+def _error_gap(items: Items, one: np.ndarray, other: np.ndarray, rows: np.ndarray) -> Estimate:
+    """The mean error of the first answers less that of the others, on these items."""
+    gap = errors_of(items, one, rows) - errors_of(items, other, rows)
+    return resampled({"gap": [mean(gap)]}, [items.group_codes[rows]], DRAWS)["gap"]
+
+
 def _against_fixed(items: Items, answers: np.ndarray, fixed: np.ndarray) -> Verdict:
-    """Compare the fixed answer's error with the judge's. A blank counts as the worst level."""
     rows = np.flatnonzero(fixed != BLANK)
-    errors, given, places = answer_errors(items, rows), answers[rows], np.arange(len(rows))
-    own = np.where(given >= 0, errors[places, np.maximum(given, 0)], errors.max(1))
-    groups = items.group_codes[rows]
-    gain = resampled({"gain": [mean(errors[places, fixed[rows]] - own)]}, [groups], DRAWS)["gain"]
-    return verdict(*gain.interval, items=len(np.unique(groups)))
+    gain = _error_gap(items, fixed, answers, rows)
+    return verdict(*gain.interval, items=len(np.unique(items.group_codes[rows])))
+
+
+def against_best(items: Items, ranked: dict[str, np.ndarray]) -> dict[str, dict[str, float | None]]:
+    """Each later system's error less the first's, on the items that both answered.
+
+    The first was chosen on these items, so Holm's adjustment is for every pair of systems.
+    """
+    (_, best), *others = ranked.items()
+    shared = {name: np.flatnonzero((best != BLANK) & (given != BLANK)) for name, given in others}
+    gaps = {n: _error_gap(items, given, best, shared[n]) for n, given in others if len(shared[n])}
+    untested = np.ones(len(others) * (len(others) - 1) // 2)
+    adjusted = holm(np.append([gap.p for gap in gaps.values()], untested))
+    return {
+        name: as_test(gap, p_holm)
+        for (name, gap), p_holm in zip(gaps.items(), adjusted, strict=False)
+    }
+
+
+def pooled_lead(ratings: Ratings, answers: np.ndarray) -> dict[str, Any] | None:
+    """How much more often the system is nearer to an item's other ratings than a rating is.
+
+    It runs from -1 to 1, and pools all the ratings, so it needs no named or busy annotator.
+    """
+    usable = comparable(ratings, answers)
+    if not usable.any():
+        return None
+    person, system = nearness(ratings, answers, usable)
+    lead = (system > person).astype(float) - (system < person)
+    groups = ratings.items.group_codes[ratings.item[usable]]
+    return with_interval("lead", resampled({"lead": [mean(lead)]}, [groups], DRAWS)["lead"])
 
 
 def skips_too_much(items: Items, answers: np.ndarray, matched: np.ndarray) -> bool:

@@ -31,26 +31,35 @@ class AltTest(NamedTuple):
         return {True: "passes", False: "does not pass", None: Verdict.TOO_FEW.value}[self.passes]
 
 
+def nearness(
+    ratings: Ratings, answers: np.ndarray, usable: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How near each `usable` rating is to its item's other ratings, and how near the answer is."""
+    counts, scale = ratings.items.counts, ratings.items.scale
+    item, level = ratings.item[usable], ratings.level[usable]
+    answer = answers[item]
+    if scale.ordered:  # the nearer to the others' mean has the lower squared error against them
+        values = np.array(scale.values)
+        others = ((counts @ values)[item] - values[level]) / (counts.sum(1)[item] - 1)
+        person, system = (-np.abs(values[given] - others).round(9) for given in (level, answer))
+    else:
+        person = counts[item, level] - 1
+        system = counts[item, answer] - (answer == level)
+    return person, np.where(answer == OFF_SCALE, -np.inf if scale.ordered else 0, system)
+
+
+def comparable(ratings: Ratings, answers: np.ndarray) -> np.ndarray:
+    """Which ratings are of an item that has an answer, and another rating."""
+    return ((answers != BLANK) & (ratings.items.counts.sum(1) > 1))[ratings.item]
+
+
 def alt_test(ratings: Ratings, answers: np.ndarray, epsilon: float) -> AltTest:
     """Set the system against each annotator in turn, at agreeing with the item's other ratings.
 
     Each annotator must have at most one rating of an item, or their second counts among the others.
     """
-    counts, scale = ratings.items.counts, ratings.items.scale
-    usable = ((answers != BLANK) & (counts.sum(1) > 1))[ratings.item] & (
-        ratings.annotator.codes >= 0
-    )
-    item, level, who = ratings.item[usable], ratings.level[usable], ratings.annotator.codes[usable]
-    answer = answers[item]
-    if scale.ordered:  # the nearer to the others' mean has the lower squared error against them
-        values = np.array(scale.values)
-        others = ((counts @ values)[item] - values[level]) / (counts.sum(1)[item] - 1)
-        person, system = (-np.abs(values[each] - others).round(9) for each in (level, answer))
-    else:
-        person = counts[item, level] - 1
-        system = counts[item, answer] - (answer == level)
-    system = np.where(answer == OFF_SCALE, -np.inf if scale.ordered else 0, system)
-
+    usable = comparable(ratings, answers) & (ratings.annotator.codes >= 0)
+    who, (person, system) = ratings.annotator.codes[usable], nearness(ratings, answers, usable)
     tested = np.bincount(who) >= LEAST_ITEMS
     if not tested.any():
         return AltTest(np.nan, np.nan, 0)

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from scipy.special import ndtr
 
 from dissensus.metrics.claims import LEAST_GROUPS, LEVEL, t_quantile
@@ -14,6 +15,7 @@ from dissensus.metrics.scored import Scored
 
 _WEIGHTS_AT_A_TIME = 2_000_000
 _JACKKNIFE_BLOCKS = 100
+_MOST_GROUPS = 5000  # more are merged into so many, which moves no interval and saves time
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -120,7 +122,8 @@ def resampled(
 
     `groups` holds each seed's items' groups. All the statistics get the same draws.
     """
-    names, codes = np.unique(np.concatenate(groups), return_inverse=True)
+    codes = np.unique(np.concatenate(groups), return_inverse=True)[1] % _MOST_GROUPS
+    units = int(codes.max(initial=-1)) + 1
     by_seed = np.split(codes, np.cumsum([np.size(each) for each in groups])[:-1])
     noise = {
         key: [part.noise for part in seeds if isinstance(part, Sums) and part.noise]
@@ -128,25 +131,28 @@ def resampled(
     }
     inflated = [key for key in statistics if noise[key]]
     wanted: list[Sequence[Weighted]] = [*statistics.values(), *(noise[key] for key in inflated)]
-    together = [_together([seeds[run] for seeds in wanted]) for run in range(len(groups))]
-    step = max(1, _WEIGHTS_AT_A_TIME // max(len(names), *map(len, by_seed)))
+    together = [
+        _together([seeds[run] for seeds in wanted], of_items, units)
+        for run, of_items in enumerate(by_seed)
+    ]
+    step = max(1, _WEIGHTS_AT_A_TIME // max(units, *map(len, by_seed)))
 
     def under(rows: int, weights_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Every statistic under each row of group weights: (statistics, rows, seeds)."""
         values = np.empty((len(wanted), rows, len(groups)))
         for start in range(0, rows if wanted else 0, step):
             weights = weights_of(np.arange(start, min(start + step, rows)))
-            for run, of_items in enumerate(by_seed):
-                values[:, start : start + step, run] = together[run](weights.take(of_items, 1))
+            for run, all_statistics in enumerate(together):
+                values[:, start : start + step, run] = all_statistics(weights)
         return values
 
     group_rng, seed_rng = np.random.default_rng(seed).spawn(2)
-    blocks = min(len(names), _JACKKNIFE_BLOCKS)
-    block = np.arange(len(names)) % max(blocks, 1)
+    blocks = min(units, _JACKKNIFE_BLOCKS)
+    block = np.arange(units) % max(blocks, 1)
     # No group is in the block after the last, so leaving that out gives the plain figure.
     left_out = under(blocks + 1, lambda rows: (block != rows[:, None]).astype(float))
     left_out = _mean_of_defined(left_out, np.ones(len(groups)))
-    drawn = under(draws, lambda rows: _resample(group_rng, len(names), len(rows)))
+    drawn = under(draws, lambda rows: _resample(group_rng, units, len(rows)))
     drawn = _mean_of_defined(drawn, _resample(seed_rng, len(groups), draws))
 
     size = float(np.mean([effective_groups(of_items) for of_items in by_seed]))
@@ -166,15 +172,26 @@ def effective_groups(codes: np.ndarray) -> float:
     return float(sizes.sum() ** 2 / max(sizes @ sizes, 1))
 
 
-def _together(statistics: list[Weighted]) -> Callable[[np.ndarray], list[np.ndarray]]:
-    """All the statistics at once, with one matrix product for those that are made of sums."""
-    summed = [statistic.columns for statistic in statistics if isinstance(statistic, Sums)]
-    columns = np.hstack(summed or [np.empty(0)])
-    edges = np.cumsum([each.shape[1] for each in summed])
+def _together(
+    statistics: list[Weighted], group: np.ndarray, groups: int
+) -> Callable[[np.ndarray], list[np.ndarray]]:
+    """All the statistics as one function of the groups' weights. `group` is that of each item.
 
-    def at(w: np.ndarray) -> list[np.ndarray]:
-        sums = iter(np.split(w @ columns, edges[:-1], axis=1) if summed else ())
-        return [f.finish(next(sums)) if isinstance(f, Sums) else f(w) for f in statistics]
+    Those that are made of sums share one matrix product.
+    """
+    members = sparse.csr_array(
+        (np.ones(len(group)), (group, np.arange(len(group)))), (groups, len(group))
+    )
+    summed = [
+        members @ statistic.columns for statistic in statistics if isinstance(statistic, Sums)
+    ]
+    columns = np.hstack(summed or [np.empty((groups, 0))])
+    edges = np.cumsum([part.shape[1] for part in summed], dtype=int)
+
+    def at(weights: np.ndarray) -> list[np.ndarray]:
+        sums = iter(np.split(weights @ columns, edges[:-1], axis=1))
+        of_items = weights.take(group, 1) if len(summed) < len(statistics) else weights
+        return [f.finish(next(sums)) if isinstance(f, Sums) else f(of_items) for f in statistics]
 
     return at
 

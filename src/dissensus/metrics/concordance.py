@@ -3,19 +3,25 @@
 import numpy as np
 
 from dissensus.core.counts import distances
-from dissensus.metrics.measures import Sums, mean_level, pearson
+from dissensus.metrics.measures import Sums, pearson
 from dissensus.metrics.scored import Scored
 
 
-def spearman(s: Scored, weights: np.ndarray) -> Sums:
-    """Of the predicted with the rated mean level. A bootstrap draw keeps the sample's ranks."""
+def spearman(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Sums:
+    """Spearman's rank correlation. A bootstrap draw keeps the sample's ranks."""
 
     def ranks(values: np.ndarray) -> np.ndarray:
         place = np.unique(values.round(9), return_inverse=True)[1]
         sizes = np.bincount(place, weights) / weights.sum()
         return (sizes.cumsum() - sizes / 2)[place]
 
-    return pearson(ranks(mean_level(s.q)), ranks(mean_level(s.p)))
+    return pearson(ranks(x), ranks(y))
+
+
+def rank_correlation(x: np.ndarray, y: np.ndarray) -> float:
+    """Spearman's rank correlation, with every entry counted once."""
+    once = np.ones(len(x))
+    return float(spearman(x, y, once)(once[None])[0])
 
 
 def weighted_kappa(s: Scored) -> Sums:

@@ -14,6 +14,8 @@ from scipy.special import entr
 from dissensus.core.counts import pair_distance
 from dissensus.metrics.scored import Scored, denoised
 
+_FEW_SCORES = 40  # as from plain answers; a column for each is then quicker than sorting
+
 
 @dataclass(frozen=True)
 class Sums:
@@ -145,25 +147,32 @@ def by_score(score: np.ndarray, positive: np.ndarray, w: np.ndarray) -> tuple[np
     return score[order][starts], hits, np.add.reduceat(ranked, starts, axis=1) - hits
 
 
+def _of_ranking(s: Scored, finish: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Weighted:
+    """A statistic of the positives' and the negatives' weights at each score, from the top."""
+    scores, place = np.unique(-s.q_positive, return_inverse=True)
+    if len(scores) > _FEW_SCORES:
+        return lambda w: finish(*by_score(s.q_positive, s.positive, w)[1:])
+    columns = np.eye(2 * len(scores))[place + len(scores) * ~s.positive]
+    return Sums(columns, lambda sums: finish(*np.hsplit(sums, 2)))
+
+
 def auc(s: Scored) -> Weighted:
     """The chance that a positive item scores above a negative one; a tie counts half."""
 
-    def weighted(w: np.ndarray) -> np.ndarray:
-        _, hits, misses = by_score(s.q_positive, s.positive, w)
+    def finish(hits: np.ndarray, misses: np.ndarray) -> np.ndarray:
         return _ratio((misses * (hits.cumsum(1) - hits / 2)).sum(1), hits.sum(1) * misses.sum(1))
 
-    return weighted
+    return _of_ranking(s, finish)
 
 
 def average_precision(s: Scored) -> Weighted:
     """The mean precision at the score of each positive item."""
 
-    def weighted(w: np.ndarray) -> np.ndarray:
-        _, hits, misses = by_score(s.q_positive, s.positive, w)
+    def finish(hits: np.ndarray, misses: np.ndarray) -> np.ndarray:
         precisions = np.nan_to_num(_ratio(hits.cumsum(1), (hits + misses).cumsum(1)))
         return _ratio((hits * precisions).sum(1), hits.sum(1))
 
-    return weighted
+    return _of_ranking(s, finish)
 
 
 def mean_mse(s: Scored) -> Sums:

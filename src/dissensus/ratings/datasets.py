@@ -73,6 +73,16 @@ class DatasetFiles:
         people = self._found.get(dataset.annotators or "")
         return read_columns(self._reader, dataset.reading, [], dataset.by_annotator, people)
 
+    def read_with_column(self, name: str) -> Ratings:
+        """The ratings, with each item's value of a column as the attribute `items:<name>`."""
+        return read_columns(self._reader, self.dataset.reading, [name], [], None)
+
+    def without_text(self) -> "DatasetFiles":
+        """These files, read so that the items are their ids and no column is the text."""
+        files = copy(self)
+        files.dataset = self.dataset.model_copy(update={"no_text": True})
+        return files
+
     @property
     def _reader(self) -> Callable[..., Ratings]:
         return partial(

@@ -24,6 +24,7 @@ from dissensus.ratings.collect import Answers
 from dissensus.ratings.detect.columns import Sample
 from dissensus.ratings.detect.grouping import group_warnings
 from dissensus.ratings.detect.layout import Layout, detect
+from dissensus.ratings.detect.origins import origin_warnings
 from dissensus.ratings.detect.survey import melt_if_survey
 from dissensus.ratings.formats.frames import Frame
 from dissensus.ratings.formats.opening import open_table
@@ -75,6 +76,7 @@ def read_ratings(
         log.warnings += table.warnings
         if index == 0:
             log.decisions += layout.describe(table, kind)
+            log.warnings += origin_warnings(sample)
             if form == "text" and not (sides or layout.split):
                 log.warnings += group_warnings(sample, layout)
 

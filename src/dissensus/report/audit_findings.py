@@ -1,5 +1,7 @@
 """What an audit found and what to do about it, in sentences for the page and the terminal."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 
@@ -140,3 +142,12 @@ def difference_sentence(difference: Difference) -> str:
     if difference.verdict != Verdict.TOO_FEW:
         outcome += f", {spanned(*difference.gap, form='+.2f')}"
     return f"By {by}, the {difference.measure} of {first} against that of {second}: {outcome}."
+
+
+def audit_text(audit: Audit, question: str = "") -> str:
+    """The findings, the warnings and the first steps, for a terminal."""
+    heading = [f"Question: {quoted(question)}"] if question else []
+    steps = [f"{number}. {step}" for number, step in enumerate(first_steps(audit), 1)]
+    warnings = [f"Warning: {warning}" for warning in audit.warnings]
+    lines = [*heading, *findings(audit), *warnings, "", "What to do first:", *steps, ""]
+    return "\n".join(textwrap.fill(line, 100) for line in lines)

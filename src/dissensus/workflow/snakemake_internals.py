@@ -64,7 +64,7 @@ def scripts_of(workflow: Any, rules: Collection[str]) -> set[str]:
 def forced(workflow: Any) -> Forced:
     """What --forceall, --forcerun and --force name."""
     settings = workflow.dag_settings
-    named = {*settings.forcerun, *(settings.targets if settings.force_targets else ())}
+    named = {*settings.forcerun, *(settings.targets if settings.forcetargets else ())}
     rules = [rule.name for rule in workflow.rules] if settings.forceall else named
     return Forced(scripts_of(workflow, rules), {Path(os.path.relpath(name)) for name in named})
 

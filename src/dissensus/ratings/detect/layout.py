@@ -25,6 +25,10 @@ SHAPES = {
 }
 
 
+class UnclearTextError(InputError):
+    """Several columns could be the text."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """Each role's columns, by position."""
@@ -108,7 +112,8 @@ def detect(
         return {*rating, *where, *asked, *(c for each in roles for c in each)}
 
     guessed = not found["text"]
-    found["text"] = found["text"] or find_text(sample, taken() | set(no_text))
+    if guessed and not reading.no_text:
+        found["text"] = find_text(sample, taken() | set(no_text))
     found["annotator"] = found["annotator"] or _annotator(sample, taken(), found["text"])
     found["item"] = found["item"] or _item(sample, taken(), found["text"], bool(found["annotator"]))
     if not found["text"] and not found["item"]:
@@ -194,11 +199,10 @@ def find_text(sample: Sample, taken: set[int]) -> list[int]:
     for keep in () if plain else _TEXT_TRAITS:
         rivals = list(filter(keep, rivals)) or rivals
     if len(rivals) > 1:
-        raise sample.unclear(
-            "the text",
-            rivals,
-            "Name it with --text, and repeat --text for a text of several fields.",
-        )
+        remedy = "Name it with --text, and repeat --text for a text of several fields."
+        if rivals[0].reading.item:
+            remedy += " If none is, pass --no-text."
+        raise UnclearTextError(*sample.unclear("the text", rivals, remedy).args)
     return [c.index for c in rivals]
 
 

@@ -57,7 +57,7 @@ def audit(
     from dissensus.annotators.audit import audit
     from dissensus.core import parquet
     from dissensus.models.folds import cross_fitted
-    from dissensus.workflow import stored_audits
+    from dissensus.workflow.stored_audits import AUDIT_FILES, files_of
     from dissensus.workflow.stored_runs import load_predictions
 
     rated = parquet.read_ratings(ratings, parquet.read_items(items_table))
@@ -66,7 +66,7 @@ def audit(
         result = audit(
             rated, positive_from, cross_fitted(rated.items, "all", runs) if runs else None
         )
-    stored_audits.save({out: stored_audits.files_of(result, dataset, question)})
+    AUDIT_FILES.save({out: files_of(result, dataset, question)})
 
 
 def _personal_inputs(plan: Plan, w: Wildcards) -> Files:
