@@ -17,6 +17,8 @@ ece_bins: 10             # of ECE and of the figure `reliability`
 select_by: null          # the metric that chooses the exported model; null is brier, or rps past 11 levels
 flag_precision: null     # the exported model's flag aims for this precision, or...
 flag_recall: null        # ...for this recall; with neither, for the best F1
+max_error: null          # the exported model decides items with at most this error, and leaves the rest
+confidence: null         # of that promise; null is 0.95. If set, the flag's aim is a promise too
 budget: false            # true also retrains on fewer ratings and on fewer items
 per_annotator: false     # true lets the exported model predict for one annotator or one group
 with_model: false        # true adds cross-fitted predictions to the target `audit`

@@ -3,7 +3,7 @@
 A check is a function that takes a `Run` and yields rows. Every check is seeded.
 """
 
-from validation import estimates, intervals, judges, labels, people, verdicts
+from validation import decisions, estimates, intervals, judges, labels, people, verdicts
 
 CHECKS = [
     *labels.CHECKS,
@@ -12,4 +12,5 @@ CHECKS = [
     *judges.CHECKS,
     *estimates.CHECKS,
     *verdicts.CHECKS,
+    *decisions.CHECKS,
 ]

@@ -60,10 +60,11 @@ ANALYSES = {
     ),
     "review": Analysis(
         "Which items should people review?",
-        ("review",),
+        ("review", "guarantees"),
         {
             "review": "The error that is left when people settle the items on which the model "
-            "expects most disagreement, beside a random choice of as many."
+            "expects most disagreement, beside a random choice of as many. Each mark is an "
+            "error that can be promised with 95% confidence, at the share that it sends to review."
         },
     ),
     "budget": Analysis(

@@ -1,8 +1,10 @@
 """The error that is left when people settle the items with most predicted disagreement."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
@@ -16,10 +18,13 @@ from dissensus.evaluation.tables import frame
 from dissensus.metrics.bootstrap import resampled
 from dissensus.metrics.claims import Verdict
 from dissensus.metrics.measures import mean
-from dissensus.metrics.scored import Scored
+from dissensus.metrics.promises import CONFIDENCE, Calibration, decision_ladder
+from dissensus.metrics.scored import Scored, averaged
+from dissensus.metrics.threshold import choose_threshold
 
 SHARES = np.arange(21) / 20
 QUOTED_SHARE = 0.2
+PROMISED_ERRORS = (0.01, 0.02, 0.05, 0.1, 0.2)
 ERRORS = {"mistakes": "Wrong decisions", "brier": "Brier score"}
 
 
@@ -63,7 +68,32 @@ def tables(given: AnalysisInputs) -> Tables:
             )
             rows.append((*given.best[0].run.system, *row))
     columns = ["error", "share", "left", "random", "low", "high", "prior"]
-    return {"review": given.supported(frame(given.dataset, rows, columns))}
+    return {
+        "review": given.supported(frame(given.dataset, rows, columns)),
+        "guarantees": _guarantees(given),
+    }
+
+
+def _guarantees(given: AnalysisInputs) -> pd.DataFrame:
+    """The share to review at each promised error, for the seeds' average. NaN is a refusal."""
+    first = given.best[0]
+    alike = [run.logits for run in given.best if np.array_equal(run.rows, first.rows)]
+    model = replace(first, logits=averaged(alike))
+    validation, calibration = (
+        model.calibrated("validation"),
+        Calibration.of(model.calibrated(), model.test_groups),
+    )
+    if model.cut:
+        threshold = choose_threshold(validation.q_positive, validation.positive)
+        ladder = decision_ladder(calibration, validation.q_positive, threshold)
+    else:
+        ladder = decision_ladder(calibration, validation.confidence, None)
+    rows = []
+    for max_error in PROMISED_ERRORS:
+        cut = ladder.loosest(max_error, 1 - CONFIDENCE)
+        share = np.nan if cut is None else 1 - ladder.taken[cut] / ladder.items
+        rows.append((*first.run.system, max_error, share))
+    return frame(given.dataset, rows, ["max_error", "share"])
 
 
 def grids(title: str, tables: Tables) -> list[Grid]:
@@ -113,5 +143,21 @@ def draw_review(tables: Tables) -> Figure:
         ax.fill_between(part["share"], *ends, color=FIRST["color"], **BAND)
         ax.set(xlabel="Items sent to review", ylabel=f"{title} left")
         ax.xaxis.set_major_formatter(PercentFormatter(1))
+    promised = tables["guarantees"].dropna(subset="share").drop_duplicates("share")
+    if len(promised):
+        mark = styles["Promised: the most error among its own decisions"] = {
+            "color": "0.15",
+            "marker": "D",
+            "markersize": 4,
+            "linestyle": "",
+        }
+        most_left = promised["max_error"] * (1 - promised["share"])
+        axes[0].plot(promised["share"], most_left, **mark)
+        for error, share, left in zip(
+            promised["max_error"], promised["share"], most_left, strict=True
+        ):
+            axes[0].annotate(
+                f"{error:.0%}", (share, left), (4, 2), textcoords="offset points", fontsize="small"
+            )
     legend(figure, styles, "95% interval of the gap")
     return figure

@@ -25,20 +25,29 @@ class Audited:
         The same figures for each group of annotators, if `by_annotator` named any.
     warnings : list of str
 
-    With several questions, each table has a column `question`.
+    With several questions, each table has a column `question`. Where a DataFrame was read, `items`
+    and `annotators` are indexed by its own ids, in their own type, and so join with it. Where the
+    ratings are true and false, the column `label` holds the consensus as a bool.
     """
 
     def __init__(self, questions: dict[str, RatedItems], results: dict[str, audits.Audit]) -> None:
         self._questions, self._results = questions, results
-        self.items, self.annotators, self.groups = map(
-            self._table, ("items", "annotators", "groups")
-        )
+        self.items = self._table("items", indexed_by="item_id")
+        self.annotators = self._table("annotators", indexed_by="annotator")
+        self.groups = self._table("groups")
         self.warnings = [line for result in results.values() for line in result.warnings]
+        if all(result.summary.scale == ["false", "true"] for result in results.values()):
+            self.items["label"] = self.items["consensus"] == "true"
 
-    def _table(self, name: str) -> pd.DataFrame:
-        parts = {question: getattr(result, name) for question, result in self._results.items()}
-        named = (part.assign(question=q) if q else part for q, part in parts.items())
-        return pd.concat(named, ignore_index=True)
+    def _table(self, name: str, indexed_by: str | None = None) -> pd.DataFrame:
+        parts = []
+        for question, result in self._results.items():
+            part = getattr(result, name)
+            if indexed_by:
+                part = self._questions[question]._indexed(part, indexed_by)
+            parts.append(part.assign(question=question) if question else part)
+        has_ids = not any(isinstance(part.index, pd.RangeIndex) for part in parts)
+        return pd.concat(parts, ignore_index=not (indexed_by and has_ids))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the tables and the page into a folder, or into one inside it for each question."""

@@ -10,6 +10,7 @@ import pandas as pd
 
 from dissensus.api.ratings import RatedItems, RatedQuestions, Source, each_question
 from dissensus.api.scoring import open_for
+from dissensus.api.values import column_names
 from dissensus.config.values import comma_list
 from dissensus.core.errors import naming_keywords
 from dissensus.display.estimates import estimates_text
@@ -121,8 +122,8 @@ def estimate(
     >>> print(f"{mean.value:.1f}, where the judge says {mean.judge_alone_value:.1f}")
     2.5, where the judge says 3.5
     """
-    judges = [answer] if isinstance(answer, str) else answer or []
-    sides = comma_list(pair) if isinstance(pair, str) else pair or []
+    judges = column_names(answer)
+    sides = comma_list(pair) if isinstance(pair, str) else column_names(pair)
     group = None if against is None else str(against)
     with naming_keywords():
         options = Options(judges, probability, by, group, paired_by, sides)

@@ -3,9 +3,11 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.model_selection import GroupShuffleSplit
+from sklearn.model_selection import ShuffleSplit
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
@@ -14,7 +16,7 @@ from torch.nn import Module
 from dissensus.config.parsing import parse_model
 from dissensus.core import limits
 from dissensus.core.counts import distribution
-from dissensus.core.errors import InputError
+from dissensus.core.errors import InputError, listing
 from dissensus.core.items import Items
 from dissensus.core.runs import Condition
 from dissensus.core.scale import Scale
@@ -26,9 +28,33 @@ from dissensus.models.fit import fit_run
 class SoftLabelClassifier(ClassifierMixin, BaseEstimator):
     """A calibrated classifier that learns from each item's counts of ratings.
 
-    `model` is a built-in name or a model's keys, and `loss` a loss's name or module:function. The
-    ordinal losses take the columns in their order. `seeds` models are averaged. A share
-    `validation_fraction` of the distinct rows stops the training and sets `temperature_`.
+    Parameters
+    ----------
+    model
+        A built-in model's name, or a model's keys.
+    loss
+        A loss's name, or module:function. The ordinal losses take the classes in their order.
+    seeds
+        How many models are averaged.
+    validation_fraction
+        The share of the distinct rows that stops the training and sets the temperature.
+    random_state
+        It draws those rows, and the models' seeds.
+
+    Attributes
+    ----------
+    classes_ : numpy.ndarray
+        The columns of a 2-D `y`, the categories of an ordered Categorical, or the sorted classes.
+    temperature_ : float
+        What the logits are divided by.
+
+    Examples
+    --------
+    >>> import dissensus, numpy as np, pandas as pd
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = pd.DataFrame({"fine": np.where(X[:, 0] < 0, 4, 1), "rude": np.where(X[:, 0] < 0, 1, 4)})
+    >>> dissensus.SoftLabelClassifier().fit(X, y).predict([[-2, 0], [2, 0]]).tolist()
+    ['fine', 'rude']
     """
 
     def __init__(
@@ -46,42 +72,63 @@ class SoftLabelClassifier(ClassifierMixin, BaseEstimator):
         self.validation_fraction = validation_fraction
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """`y` holds counts or shares, (items, classes); or one class for each item."""
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on the features `X`, which are made dense if they are sparse.
+
+        `y` holds counts or shares, (items, classes); or one class for each item. A row with a
+        `sample_weight` of 2 counts as two such rows do.
+        """
         model = parse_model(self.model)
         condition = Condition.parse(f"normalised/{self.loss}")
         if model.implementation.trains_encoder or self.seeds < 1:
             raise InputError("model must be one that needs no encoder, and seeds at least 1.")
-        titles = getattr(y, "columns", None)
         features, targets = validate_data(
-            self, X, y, multi_output=True, dtype=np.float32, ensure_min_samples=3
+            self,
+            X,
+            y,
+            multi_output=True,
+            accept_sparse="csr",
+            dtype=np.float32,
+            ensure_min_samples=3,
         )
-        self.classes_, counts = _counts(targets, titles)
+        self.classes_, counts = _counts(targets, y)
+        features, counts, weights = _merged(
+            _dense(features), counts, _weights(sample_weight, len(counts))
+        )
 
-        # Equal rows stay together, or the validation items would hold copies of training items.
-        groups = np.unique(features, axis=0, return_inverse=True)[1].ravel()
         rng = check_random_state(self.random_state)
-        splitter = GroupShuffleSplit(1, test_size=self.validation_fraction, random_state=rng)
-        _, validation = next(splitter.split(features, groups=groups))
+        splitter = ShuffleSplit(1, test_size=self.validation_fraction, random_state=rng)
+        _, validation = next(splitter.split(features))
         sides = np.where(np.isin(np.arange(len(counts)), validation), "validation", "train")
-        names, blank = list(map(str, groups)), [()] * len(counts)
+        names, blank = list(map(str, range(len(counts)))), [()] * len(counts)
         scale = Scale(tuple(range(len(self.classes_))))
         items = Items(scale, [], names, [*blank], [*blank], names, sides.tolist(), counts)
 
-        seeds = rng.randint(2**31, size=self.seeds).tolist()
-        runs = [fit_run(items, [features], sides, condition, model, seed) for seed in seeds]
+        runs = [
+            fit_run(items, [features], sides, condition, model, seed, weights=weights)
+            for seed in rng.randint(2**31, size=self.seeds).tolist()
+        ]
         self.models_ = [run.fitted for run in runs]
-        for each in self.models_:
-            if isinstance(each, Module):  # in float32, a row's last digits depend on its batch
-                each.cpu().double()
-        logits = averaged([run.logits for run in runs])
-        self.temperature_ = fit_temperature(logits, distribution(counts[runs[0].rows]))
+        for fitted in self.models_:
+            if isinstance(fitted, Module):  # in float32, a row's last digits depend on its batch
+                fitted.cpu().double()
+        logits, rows = averaged([run.logits for run in runs]), runs[0].rows
+        self.temperature_ = fit_temperature(
+            logits, distribution(counts[rows]), weights=weights[rows]
+        )
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """The share of annotators expected to choose each of `classes_`: (items, classes)."""
         check_is_fitted(self)
-        features = validate_data(self, X, reset=False, dtype=np.float32)
+        features = _dense(
+            validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float32)
+        )
         logits = averaged([model.predict(features)[0] for model in self.models_])
         return np.exp(log_softmax(logits, self.temperature_))
 
@@ -94,23 +141,64 @@ class SoftLabelClassifier(ClassifierMixin, BaseEstimator):
         """Accuracy. Against counts, it is the mean share of an item's ratings that are met."""
         if np.shape(y)[1:] in ((), (1,)):
             return float(super().score(X, y, sample_weight))
-        shares = distribution(np.asarray(y, float))
-        met = shares[np.arange(len(shares)), self.predict_proba(X).argmax(1)]
+        likeliest = self.predict_proba(X).argmax(1)
+        if isinstance(y, pd.DataFrame) and set(y.columns) == set(self.classes_):
+            y = y[self.classes_]
+        elif isinstance(y, pd.DataFrame) and isinstance(self.classes_[0], str):
+            raise InputError(
+                f"y has the columns {listing(y.columns)}. Give {listing(self.classes_)}."
+            )
+        met = distribution(np.asarray(y, float))[np.arange(len(likeliest)), likeliest]
         return float(
             np.average(met, weights=None if sample_weight is None else np.asarray(sample_weight))
         )
 
 
-def _counts(y: np.ndarray, titles: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
-    """The classes, and each item's count of each."""
-    if y.shape[1:] in ((), (1,)):
+def _dense(features: Any) -> np.ndarray:
+    return features.toarray() if issparse(features) else features
+
+
+def _counts(y: np.ndarray, given: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, and each item's count of each. `given` is `y` as it came, with any names."""
+    dtype, codes = getattr(given, "dtype", None), None
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+        classes, codes = dtype.categories.to_numpy(), pd.Categorical(given).codes
+    elif y.shape[1:] in ((), (1,)):
         check_classification_targets(y := column_or_1d(y, warn=True))
         classes, codes = np.unique(y, return_inverse=True)
     else:
-        classes, codes = np.arange(y.shape[1]) if titles is None else np.asarray(titles), None
+        classes = np.asarray(getattr(given, "columns", range(y.shape[1])))
     if not 2 <= len(classes) <= limits.LEVELS:
         raise InputError(f"y has {len(classes):,} class(es). Give from 2 to {limits.LEVELS}.")
     counts = np.asarray(y, float) if codes is None else np.eye(len(classes))[codes]
-    for row in np.flatnonzero((counts < 0).any(1) | ~counts.any(1))[:1]:
-        raise InputError(f"Row {row} of y has a negative count, or no rating. Correct or drop it.")
+    if len(faulty := np.flatnonzero((counts < 0).any(1) | ~counts.any(1))):
+        raise InputError(
+            f"Row {faulty[0]} of y has a negative count, or no rating. Correct or drop it."
+        )
     return classes, counts
+
+
+def _weights(given: ArrayLike | None, rows: int) -> np.ndarray:
+    weights = np.ones(rows) if given is None else np.asarray(given, float)
+    if weights.shape != (rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError(f"sample_weight must hold {rows:,} numbers, none of them negative.")
+    return weights
+
+
+def _merged(
+    features: np.ndarray, counts: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Equal rows as one, with their mean counts and total weight, less the rows of weight 0.
+
+    Otherwise the validation items would hold copies of training items.
+    """
+    kept = weights > 0
+    distinct, row = np.unique(features[kept], axis=0, return_inverse=True)
+    if len(distinct) < 2:
+        raise InputError("X has fewer than two distinct rows whose weight is not zero. Add rows.")
+    totals, total_weights = (
+        np.zeros((len(distinct), counts.shape[1])),
+        np.bincount(row, weights[kept]),
+    )
+    np.add.at(totals, row, counts[kept] * weights[kept, None])
+    return distinct, totals / total_weights[:, None], total_weights

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from dissensus.api.ratings import RatedItems, RatedQuestions, Source, each_question
+from dissensus.api.values import column_names
 from dissensus.core.errors import InputError, naming_keywords
 from dissensus.evaluation import external, judges
 from dissensus.evaluation.other_tables import check_questions_are_named, open_other, part_for
@@ -68,7 +69,7 @@ def score(
     >>> dissensus.score(dissensus.read(votes), guess)["metrics"]["brier"]["value"]
     0.0
     """
-    answers = [answer] if isinstance(answer, str) else answer or []
+    answers = column_names(answer)
     with naming_keywords():
         scored = score_questions(ratings, predictions, baseline, probability, answers, epsilon, by)
         return by_question({question: result for question, result, _ in scored})

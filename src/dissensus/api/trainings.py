@@ -6,13 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dissensus.annotators.consensus import check_annotators, estimate
-from dissensus.annotators.personal import check_named, fit_personal
+from dissensus.annotators.consensus import estimate
+from dissensus.annotators.personal import fit_personal
 from dissensus.api.ratings import RatedItems
+from dissensus.api.readiness import check_ready
 from dissensus.config.encoders import Encoder
 from dissensus.config.models import Model
 from dissensus.config.parsing import encoder_entry, parse_model, parse_study
 from dissensus.core.labels import LABELS
+from dissensus.core.meter import Meter
 from dissensus.core.runs import FOLDS, Condition, Fold, Run
 from dissensus.encoders.embeddings import embed_items, unknown_warning
 from dissensus.encoders.frozen import Frozen, open_encoder
@@ -20,11 +22,12 @@ from dissensus.encoders.pretrained import Pretrained
 from dissensus.evaluation.selection import most_accurate, recommend
 from dissensus.evaluation.targets import soft_target
 from dissensus.metrics.predictions import Predictions
+from dissensus.metrics.promises import Aims
 from dissensus.models.fit import fit_run
 from dissensus.models.folds import cross_fitted, fold_sides
 from dissensus.models.weights import to_bytes
-from dissensus.ratings.split import check_trainable, with_sides
-from dissensus.serving.export import Export, export
+from dissensus.ratings.split import with_sides
+from dissensus.serving.export import Export, export, now
 from dissensus.serving.predictor import UnknownTokens
 
 
@@ -40,7 +43,7 @@ def _entry(
     def listed(value: Any) -> list[Any]:
         return list(value) if isinstance(value, list | tuple) else [value]
 
-    usual = "normalised/ce" if ratings._files.dataset.nominal else "likert_soft/cum_ce"
+    usual = str(ratings._files.dataset.recommended)
     entry = {"models": ["tuned"], "conditions": [usual], "seeds": None, **ratings._entry}
     if encoder is not None:
         entry["encoders"] = [
@@ -71,10 +74,8 @@ class Trainings:
         self.encoders: dict[str, Pretrained | None] = {}
         dataset = self.dataset
         labels = {dataset.soft_label, *(each.label for each in study.all_conditions(dataset))}
-        check_trainable(ratings.items, dataset.name)
-        check_annotators(labels, ratings)
-        if study.per_annotator:
-            check_named(ratings)
+        check_ready(study, dataset, ratings)
+        self._feature_names = rated._feature_names
         self._items = with_sides(ratings.items, study.split_seed, dataset.name, dataset.shares)
         self._sides = np.array(self._items.split)
         self._posteriors = {
@@ -95,8 +96,9 @@ class Trainings:
         return export(
             best,
             [self.weights[each.run] for each in best],
-            precision=study.flag_precision,
-            recall=study.flag_recall,
+            aims=Aims(**study.aims),
+            made=now(),
+            feature_names=self._feature_names,
             dataset=self._own.name,
             question=self._own.asked,
             questions=questions,
@@ -130,12 +132,15 @@ class Trainings:
             return Condition.parse(most_accurate(own).condition)
 
         for chosen in (None, best):
-            for run in self._study.runs_of(self.dataset, encoder.name, chosen):
-                if run not in self.runs:
+            runs = self._study.runs_of(self.dataset, encoder.name, chosen)
+            waiting = [run for run in runs if run not in self.runs]
+            with Meter("Trained", "models", len(waiting)) as meter:
+                for run in waiting:
                     tunable = weights if run.model in self._study.finetuned else None
                     features = open_encoder(self._items.kind, tunable) if tunable else frozen
-                    found = self._train(run, models[run.model], features, self._sides)
-                    self.runs[run], self.weights[run] = found
+                    trained = self._train(run, models[run.model], features, self._sides)
+                    self.runs[run], self.weights[run] = trained
+                    meter.advance()
         self._vectors.clear()
 
     def _weights(self, encoder: Encoder) -> Pretrained | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dissensus.api.audits import audit_questions
 from dissensus.api.ratings import each_question, read_files
-from dissensus.cli import inspect, run, sources
+from dissensus.cli import inspect, sources, studies
 from dissensus.core.errors import InputError, quoted
 from dissensus.report.audit_findings import audit_text
 from dissensus.workflow import paths
@@ -38,7 +38,10 @@ def _with_model(args: Namespace, out: Path) -> int:
     parts = sources.only_dataset(args).questions()
     datasets = {question: files.dataset.name for question, files in parts.items()}
     folders = _free_folders(out, datasets)
-    if status := run.target(args, out, "audit", {"with_model": True}):
+    study, body = studies.checked(
+        args, out, studies.settings(args, Path.cwd()) | {"with_model": True}
+    )
+    if status := studies.make(args, out, study, body, ["audit"]).status:
         return status
     made = {question: out / paths.AUDIT.format(dataset=name) for question, name in datasets.items()}
     if all(folder.is_dir() for folder in made.values()):  # a dry run makes nothing

@@ -14,6 +14,7 @@ from typing import Any
 
 import pandas as pd
 
+from dissensus.cli import aims
 from dissensus.cli.sources import flag_keys
 from dissensus.config import parsing
 from dissensus.config.dataset import INPUT_KINDS, Reading
@@ -29,7 +30,8 @@ from dissensus.ratings.formats.opening import open_table
 from dissensus.ratings.formats.table import Row, Table
 from dissensus.ratings.matrices import Features
 from dissensus.serving.audience import UnknownAnnotator, unknown_annotators
-from dissensus.serving.predictor import UnknownTokens
+from dissensus.serving.columns import REVIEW
+from dissensus.serving.predictor import NO_PROMISE_FOR_ONE, UnknownTokens
 from dissensus.serving.questions import as_one
 from dissensus.workflow.stored_models import open_models
 
@@ -41,7 +43,10 @@ _ROWS_AT_A_TIME = 1000
 def main(args: Namespace) -> int:
     """Write each row of FILE with its prediction. Only a chunk of rows is ever in memory."""
     _check_out(args)
+    if (args.audience or args.annotator) and (args.max_error or args.confidence):
+        raise InputError(NO_PROMISE_FOR_ONE)
     model = as_one(open_models(args.model), args.device or "auto")
+    model = model._aimed(aims.asked(args), aims.fresh_ratings(args))
     keys = {
         key: value for key, value in flag_keys(args).items() if key not in ("images", "annotator")
     }
@@ -66,22 +71,23 @@ def main(args: Namespace) -> int:
         )
         items = texts if matrix is None else matrix.take(places.to_numpy())
         audience = args.audience if who is None else [cells[who] for _, cells in rows]
-        aim = {"precision": args.precision, "recall": args.recall}
         with warnings.catch_warnings():  # these two are told once, at the end
             warnings.simplefilter("ignore", UnknownTokens)
             warnings.simplefilter("ignore", UnknownAnnotator)
-            found = model.predict(items, images=archive, annotator=audience, **aim)
-        strangers.update(dict.fromkeys(found.attrs.get("unknown_annotators", [])))
-        return found
+            predicted = model.predict(items, images=archive, annotator=audience)
+        strangers.update(dict.fromkeys(predicted.attrs.get("unknown_annotators", [])))
+        return predicted
 
     def chunks() -> Iterator[bytes]:
         yield _as_csv([_header(table.columns, list(empty.columns))])
         rows, meter = table.rows(), Meter("Predicted", "rows", delay=10)
         while chunk := list(islice(rows, _ROWS_AT_A_TIME)):
-            found = predict(chunk)
-            totals.update({key: found.attrs[key] for key in ("truncated", "unknown")})
-            totals.update(rows=len(chunk), blank=found.iloc[:, 0].isna().sum())
-            values = found.astype(object).where(found.notna(), "").to_numpy().tolist()
+            predicted = predict(chunk)
+            totals.update({key: predicted.attrs[key] for key in ("truncated", "unknown")})
+            totals.update(rows=len(chunk), blank=predicted.iloc[:, 0].isna().sum())
+            reviews = predicted.filter(regex=f"(^|_){REVIEW}$").select_dtypes(bool).to_numpy()
+            totals.update(review=int(reviews.sum()), decisions=reviews.size)
+            values = predicted.astype(object).where(predicted.notna(), "").to_numpy().tolist()
             yield _as_csv([*cells, *new] for (_, cells), new in zip(chunk, values, strict=True))
             meter.advance(len(chunk))
         meter.close()
@@ -93,15 +99,19 @@ def main(args: Namespace) -> int:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
         sys.stdout.writelines(chunk.decode() for chunk in chunks())
-    _tell(*_notes(empty.attrs["threshold"], totals))
+    _tell(*_notes(empty.attrs, totals))
     if strangers:
         _tell(f"Warning: {unknown_annotators(strangers)}")
     _tell(f"Wrote {counted(totals['rows'], 'row')} to {args.out or 'standard output'}.")
     return 0
 
 
-def _notes(threshold: str | None, totals: Counter[str]) -> Iterator[str]:
-    if threshold:
+def _notes(attrs: dict[Any, Any], totals: Counter[str]) -> Iterator[str]:
+    if promise := attrs.get("promise"):
+        yield promise
+        if totals["rows"]:
+            yield f"Here, {totals['review'] / totals['decisions']:.0%} go to review."
+    if threshold := attrs["threshold"]:
         yield f"flag threshold: {threshold}"
     if truncated := totals["truncated"]:
         yield f"Warning: the encoder read only the start of {counted(truncated, 'long text')}."
@@ -135,9 +145,9 @@ def _text_columns(
     table: Table, reading: Reading, wanted: list[str], *, are_texts: bool
 ) -> list[int]:
     if reading.text:
-        found = [table.find(name, "--text") for name in reading.text]
+        columns = [table.find(name, "--text") for name in reading.text]
     elif len(table.columns) == 1:
-        found, (name,) = [0], table.columns
+        columns, (name,) = [0], table.columns
         if " " in name and not (reading.columns or names.is_text(name) or table.matches(wanted[0])):
             raise InputError(
                 f"{table.name}: its first row, {quoted(name)}, looks like a text and not like a "
@@ -150,13 +160,13 @@ def _text_columns(
                 "Add the texts; or, if these are texts, name the column with --text."
             )
     else:
-        found = text_columns(table, wanted, set())
-    if len(found) != len(wanted):
+        columns = text_columns(table, wanted, set())
+    if len(columns) != len(wanted):
         raise InputError(
             f"{table.name}: the model reads {listing(wanted)}, and the columns are "
             f"{listing(table.columns)}. Name {counted(len(wanted), 'column')} with --text."
         )
-    return found
+    return columns
 
 
 def _header(given: list[str], added: list[str]) -> list[str]:

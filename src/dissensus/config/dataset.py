@@ -30,6 +30,7 @@ from dissensus.core import limits
 from dissensus.core.errors import listing, quoted, suggestion
 from dissensus.core.items import SHARES
 from dissensus.core.labels import LABELS
+from dissensus.core.runs import Condition
 from dissensus.core.scale import Level, Scale, canonical
 
 Side = Literal["train", "validation", "test"]
@@ -363,6 +364,11 @@ class Dataset(Reading):
         if self.annotators and not self.by_annotator:
             raise ValueError("annotators holds the columns of by_annotator. Name them.")
         return self
+
+    @property
+    def recommended(self) -> Condition:
+        """The label and the loss that serve such ratings best."""
+        return Condition.parse("normalised/ce" if self.nominal else "likert_soft/cum_ce")
 
     @property
     def origin(self) -> str:

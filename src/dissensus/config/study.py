@@ -11,7 +11,17 @@ from pydantic import (
 from dissensus.config.dataset import INPUT_KINDS, Dataset
 from dissensus.config.encoders import Encoder
 from dissensus.config.models import Model
-from dissensus.config.values import Conditions, Count, Device, Positive, Seeds, Share, Strict, Text
+from dissensus.config.values import (
+    Chance,
+    Conditions,
+    Count,
+    Device,
+    Positive,
+    Seeds,
+    Share,
+    Strict,
+    Text,
+)
 from dissensus.core.errors import InputError, listing, quoted, suggestion
 from dissensus.core.labels import LABELS
 from dissensus.core.losses import LOSSES
@@ -35,6 +45,8 @@ class Study(Strict):
     select_by: str | None
     flag_precision: Share | None
     flag_recall: Share | None
+    max_error: Chance | None
+    confidence: Chance | None
     mirror: str | None
     published: str | None
     ece_bins: Annotated[int, Field(ge=2, le=100)]
@@ -54,6 +66,14 @@ class Study(Strict):
     def _consistent(self) -> Self:
         if self.flag_precision and self.flag_recall:
             raise ValueError("flag_precision and flag_recall: one threshold serves one of them.")
+        flag_aim = self.flag_precision or self.flag_recall
+        if self.confidence and not (self.max_error or flag_aim):
+            raise ValueError(
+                "confidence is that of a promise. Add max_error (--max-error), flag_recall "
+                "(--recall) or flag_precision (--precision)."
+            )
+        if self.confidence and flag_aim == 1:
+            raise ValueError("no sample can promise a precision or a recall of 1. Ask for less.")
         if self.published not in (None, *PAPERS):
             raise ValueError(
                 f"published: unknown paper {quoted(self.published)}. "
@@ -137,6 +157,12 @@ class Study(Strict):
             raise ValueError(f"select_by: {name} {fault}. Choose from {listing(usable, 30)}.")
 
     @property
+    def aims(self) -> dict[str, float | None]:
+        """What is asked of the exported model's cut-offs, by the keywords of `predict`."""
+        flag = {"precision": self.flag_precision, "recall": self.flag_recall}
+        return flag | {"max_error": self.max_error, "confidence": self.confidence}
+
+    @property
     def finetuned(self) -> list[str]:
         """The names of the models that train their encoder."""
         models = [model for dataset in self.datasets for model in self.models_of(dataset)]
@@ -159,7 +185,7 @@ class Study(Strict):
         return model.conditions or ([] if model.after else dataset.conditions or self.conditions)
 
     def all_conditions(self, dataset: Dataset) -> list[Condition]:
-        """Those of all the dataset's models."""
+        """The conditions of all the dataset's models."""
         return [c for model in self.models_of(dataset) for c in self.conditions_of(dataset, model)]
 
     def runs_of(
@@ -178,8 +204,7 @@ class Study(Strict):
 
     def fold_run(self, dataset: Dataset) -> Run:
         """What each fold of cross-fitting trains: the built-in `tuned`, on the first encoder."""
-        condition = ("normalised", "ce") if dataset.nominal else ("likert_soft", "cum_ce")
-        return Run(self.encoders_of(dataset)[0].name, "tuned", *condition, 0)
+        return Run(self.encoders_of(dataset)[0].name, "tuned", *dataset.recommended, 0)
 
     def budget_runs(self, dataset: Dataset, encoder: str) -> list[Run]:
         """The seeds that smaller budgets repeat: `tuned` at `cum_ce`, or the first alternative."""

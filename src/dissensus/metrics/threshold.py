@@ -5,10 +5,23 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from dissensus.core.errors import InputError
+from dissensus.core.errors import InputError, counted
 from dissensus.core.records import Record
 from dissensus.metrics.claims import LEAST_POSITIVES
 from dissensus.metrics.measures import by_score
+
+
+class Basis(Record):
+    """What a promise rests on."""
+
+    confidence: Annotated[float, Field(gt=0, lt=1)]
+    items: int  # calibration items, one from each group
+    fresh: bool = False  # they came from `calibrate_on`, and not from the test side
+    met: int = 0  # fresh items that were left out, as the model has met them or their group
+
+    def __str__(self) -> str:
+        items = counted(self.items, "freshly rated item" if self.fresh else "test item")
+        return f"{items} ({self.met:,} that it has met are left out)" if self.met else items
 
 
 class Threshold(Record):
@@ -20,8 +33,15 @@ class Threshold(Record):
     precision: float | None
     recall: float | None
     reachable: float | None = None  # the best precision, where the aim was refused for the best F1
+    basis: Basis | None = None  # where the aim is guaranteed
 
     def __str__(self) -> str:
+        if self.basis:
+            return (
+                f"{self.value:.3f}, for at least {self.aim} of the annotators' majority, with "
+                f"{100 * self.basis.confidence:g}% confidence, on items like the {self.basis}; on "
+                f"those, precision {self.precision:.2f} and recall {self.recall:.2f}"
+            )
         if self.precision is None:
             return f"{self.value:.3f}, as no validation item is positive"
         aim = self.aim + ("" if self.met else ", which no threshold reaches")

@@ -46,6 +46,7 @@ def fit_run(
     *,
     cut: int | None = None,
     posterior: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
     device: str = "auto",
     checkpoint: Path | None = None,
 ) -> FittedRun:
@@ -53,6 +54,8 @@ def fit_run(
 
     `features` are the items' embeddings and those of the inner layers; or the encoder, for a model
     that trains it. A binary label needs the `cut`, and an annotator model's label its `posterior`.
+    `weights` says how much each item counts.
+
     torch's settings and generators are left as they were. No file is touched but the `checkpoint`,
     from which a model that trains its encoder goes on after a kill.
     """
@@ -78,7 +81,10 @@ def fit_run(
             targets = posterior[rows]
         else:
             targets = counts if loss.on_counts else label.target(counts, cut, seed)
-        return Examples(inputs(rows), targets, counts, items.group_codes[rows], per_item)
+        own_weights = None if weights is None else weights[rows]
+        return Examples(
+            inputs(rows), targets, counts, items.group_codes[rows], per_item, own_weights
+        )
 
     training_rows = np.flatnonzero((sides == "train") & items.rated)
     training = examples(training_rows, items.counts[training_rows])
@@ -100,8 +106,8 @@ def _torch_state(seed: int, device: str, *, one_thread: bool) -> Iterator[None]:
     backward pass of attention adds up in no fixed order.
     """
     with ExitStack() as undo:
-        cards = [torch.cuda.current_device()] if device == "cuda" else []
-        undo.enter_context(torch.random.fork_rng(cards))
+        gpus = [torch.cuda.current_device()] if device == "cuda" else []
+        undo.enter_context(torch.random.fork_rng(gpus))
         undo.enter_context(torch.inference_mode(False))
         undo.enter_context(torch.enable_grad())
         undo.callback(torch.set_default_dtype, torch.get_default_dtype())

@@ -26,6 +26,7 @@ class Examples:
     counts: np.ndarray
     groups: np.ndarray  # as integers
     loss: Callable[[Tensor, Tensor], Tensor]
+    weights: np.ndarray | None = None  # how much each counts; by default, all the same
 
 
 @dataclass(frozen=True)

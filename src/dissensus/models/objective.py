@@ -48,6 +48,8 @@ class Objective:
         self._validation_y = _tensor(validation.targets, "cpu")
         n = training.counts.sum(1) if model.weighting else np.ones(self.items)
         self._weights = _tensor(n / (1 + _SHARED_NOISE * (n - 1)), device)
+        if training.weights is not None:
+            self._weights *= _tensor(training.weights, device)
         self._weights /= self._weights.mean() * model.heads
 
     def training_loss(self, rows: Tensor | slice = slice(None)) -> Tensor:
@@ -58,7 +60,8 @@ class Objective:
     def validation_loss(self) -> float:
         """The mean over the validation items."""
         outputs = self.network.infer(self._validation_x)[0].cpu()
-        return self._validation.loss(outputs, self._validation_y).double().mean().item()
+        losses = self._validation.loss(outputs, self._validation_y).double().numpy()
+        return float(np.average(losses, weights=self._validation.weights))
 
     def finished(self) -> Network:
         """The trained network. A regression also learns how far ratings lie from its means."""

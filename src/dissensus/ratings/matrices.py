@@ -2,16 +2,29 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from dissensus.core.errors import InputError
 
-Matrix = Path | np.ndarray  # a .npy file, or its contents
+
+class NamedMatrix(NamedTuple):
+    """A DataFrame of features. `ids` is its index, which may also be mere row numbers."""
+
+    values: np.ndarray
+    ids: list[str]
+    ids_are_meant: bool
+    columns: list[str]
+
+
+Matrix = Path | np.ndarray | NamedMatrix  # a .npy file, or data in memory
 
 
 def load_array(source: Matrix) -> np.ndarray:
-    """Memory-mapped, and never unpickled."""
+    """A matrix's numbers. A file is memory-mapped, and never unpickled."""
+    if isinstance(source, NamedMatrix):
+        source = source.values
     try:
         array = np.load(source, mmap_mode="r") if isinstance(source, Path) else source
     except (ValueError, EOFError):
@@ -56,7 +69,8 @@ class Features:
             here = np.flatnonzero((start <= rows) & (rows < end))
             with np.errstate(over="ignore"):
                 taken[here] = load_array(source)[rows[here] - start]
-            for bad in here[~np.isfinite(taken[here]).all(1)][:1]:
+            if len(broken := here[~np.isfinite(taken[here]).all(1)]):
+                bad = broken[0]
                 whose = f" of the item {names[bad]}," if names else ""
                 raise InputError(
                     f"features: {_called(source)}, row {rows[bad] - start},{whose} holds NaN or "

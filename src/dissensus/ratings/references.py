@@ -9,7 +9,7 @@ from dissensus.core.items import Ratings
 from dissensus.core.scale import number
 from dissensus.ratings.archives import Archive, open_archive
 from dissensus.ratings.collect import Answers
-from dissensus.ratings.matrices import Features, Matrix
+from dissensus.ratings.matrices import Features, Matrix, NamedMatrix
 from dissensus.ratings.pool import merged_groups
 
 
@@ -66,6 +66,9 @@ def link_rows(answers: Answers, media: Sequence[Matrix]) -> None:
     keys = [subject.id or "\n".join(subject.fields) for subject in subjects]
     if answers.reading.row:
         rows = [_row(answers, index, size, features.name) for index in range(len(subjects))]
+    elif row_of := _rows_by_index(media, keys):
+        answers.log.decisions.append("the rows of the features are found by their index")
+        rows = [row_of.get(key, -1) for key in keys]
     else:
         order = [key for key in dict.fromkeys(keys) if key]
         if len(order) != size:
@@ -85,6 +88,25 @@ def link_rows(answers: Answers, media: Sequence[Matrix]) -> None:
         for subject, row, key in zip(subjects, rows, keys, strict=True)
     ]
     answers.field_names = ["row"]
+
+
+def _rows_by_index(media: Sequence[Matrix], keys: list[str]) -> dict[str, int] | None:
+    """Each item's row, if the features are DataFrames whose index holds the items' ids."""
+    frames = [matrix for matrix in media if isinstance(matrix, NamedMatrix)]
+    if len(frames) < len(media):
+        return None
+    ids = [name for frame in frames for name in frame.ids]
+    row_of = {name: row for row, name in enumerate(ids)}
+    lacking = [key for key in keys if key and key not in row_of]
+    if not lacking and len(row_of) == len(ids):
+        return row_of
+    if any(frame.ids_are_meant for frame in frames):
+        fault = f"lacks the item {quoted(lacking[0])}" if lacking else "holds an id twice"
+        raise InputError(
+            f"features: the index {fault}. Give one row for each id; or, to match rows by their "
+            "position, pass a NumPy array."
+        )
+    return None
 
 
 def _row(answers: Answers, index: int, size: int, source: str) -> int:

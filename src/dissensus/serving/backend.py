@@ -5,7 +5,6 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from dissensus.core.items import Fields
-from dissensus.serving.export import Export
 
 
 class Read(NamedTuple):
@@ -21,14 +20,3 @@ class Backend(Protocol):
 
     def read(self, items: list[Fields], archive: Any, encodings: dict[str, Any] | None) -> Read:
         """Files lie in the `archive`. Models that are given the same `encodings` share them."""
-
-
-def open_backend(stored: Export, device: str) -> Backend:
-    """Each is imported only here, as an ONNX model must not wait for torch."""
-    if stored.record.onnx:
-        from dissensus.serving.onnx_backend import OnnxBackend
-
-        return OnnxBackend(stored, device)
-    from dissensus.serving.torch_backend import TorchBackend
-
-    return TorchBackend(stored, device)

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,11 @@ from dissensus.encoders.pretrained import Pretrained, folder_files, folder_revis
 from dissensus.metrics.floors import floors
 from dissensus.metrics.measures import measure, or_none
 from dissensus.metrics.predictions import Predictions
+from dissensus.metrics.promises import Aims, Calibration, CannotPromiseError
 from dissensus.metrics.scored import averaged
 from dissensus.metrics.threshold import choose_threshold
 from dissensus.metrics.worth import assess
+from dissensus.serving.aiming import CutOffs, aimed, as_evidence
 from dissensus.serving.card import model_card
 from dissensus.serving.record import FlagCounts, ModelRecord
 
@@ -31,6 +34,7 @@ _EVIDENCE = "evidence.safetensors"
 _CARD = "README.md"
 ENCODER = "encoder"
 _ONNX = ["model.onnx", "tokenizer.json"]
+_NO_AIMS = Aims()
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,8 @@ class Export:
     """A model's files, in memory."""
 
     record: ModelRecord
-    # The validation scores, to choose another threshold, and hashes of the texts that were seen.
+    # The validation and calibration items' scores, to set other cut-offs, and hashes of the items
+    # that were met in training.
     evidence: dict[str, np.ndarray]
     weights: list[bytes]  # of each seed; in ONNX, the graph and the tokenizer
     folder: Path = Path()  # where they were read from
@@ -58,11 +63,10 @@ def export(
     seeds: Sequence[Predictions],
     weights: list[bytes],
     *,
-    precision: float | None = None,
-    recall: float | None = None,
+    aims: Aims = _NO_AIMS,
     **facts: Any,
 ) -> Export:
-    """The seeds' average, with its own temperature and a flag that aims as asked.
+    """The seeds' average, with its own temperature, and with cut-offs for the aims.
 
     `facts` are the fields of `ModelRecord` that predictions do not tell, such as the encoder.
     """
@@ -77,12 +81,26 @@ def export(
         return np.array([hash64(items.fields[row]) for row in known], np.uint64)
 
     evidence = {"train": hashes(training_rows), "validation": hashes(chosen.validation_rows)}
-    threshold, flag = None, None
+    if not INPUT_KINDS[items.kind].textual:
+        met_rows = np.append(training_rows, chosen.validation_rows)
+        evidence["met_ids"] = np.array([hash64([items.ids[row]]) for row in met_rows], np.uint64)
+    evidence |= as_evidence(Calibration.of(test, chosen.test_groups))
+    evidence["score"] = validation.q_positive if chosen.cut else validation.confidence
+    threshold, review, refusal, flag = None, None, "", None
     if chosen.cut:
-        evidence |= {"score": validation.q_positive, "positive": validation.positive}
+        evidence["positive"] = validation.positive
         threshold = choose_threshold(
-            validation.q_positive, validation.positive, precision=precision, recall=recall
+            validation.q_positive, validation.positive, precision=aims.precision, recall=aims.recall
         )
+    promises = (
+        aims if aims.promises_flag and threshold else aims._replace(precision=None, recall=None)
+    )
+    if promises.max_error or promises.has_flag_aim:
+        try:
+            threshold, review = aimed(CutOffs(threshold, None), evidence, promises)
+        except CannotPromiseError as error:
+            refusal = str(error)
+    if threshold:
         flagged, positive = rated.q_positive >= threshold.value, rated.positive
         flag = FlagCounts(
             flagged=flagged.sum(), positive=positive.sum(), hits=(flagged & positive).sum()
@@ -99,6 +117,9 @@ def export(
         fields=items.field_names,
         temperature=chosen.fitted_temperature,
         threshold=threshold,
+        review=review,
+        promise_refused=refusal,
+        ratings=int(items.counts.sum()),
         items={"train": len(training_rows), "validation": len(validation), "test": len(test)},
         test={name: or_none(value) for name, value in measure(test).items()},
         test_flag=flag,
@@ -108,6 +129,11 @@ def export(
         **facts,
     )
     return Export(record, evidence, weights)
+
+
+def now() -> str:
+    """The present time, as a model records when it was made."""
+    return datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
 def write(folder: Path, model: Export) -> None:
@@ -157,11 +183,11 @@ def read(folder: Path) -> Export:
     record = ModelRecord.read(folder / RECORD)
 
     def content(name: str) -> bytes:
-        found = (folder / name).read_bytes() if (folder / name).is_file() else b""
-        digest = hashlib.sha256(found).hexdigest()
-        if not found or record.checksums.get(name, digest) != digest:
+        stored = (folder / name).read_bytes() if (folder / name).is_file() else b""
+        digest = hashlib.sha256(stored).hexdigest()
+        if not stored or record.checksums.get(name, digest) != digest:
             raise storage.damaged(folder / name)
-        return found
+        return stored
 
     try:
         evidence = load(content(_EVIDENCE))

@@ -32,9 +32,9 @@ def as_items(given: Any, model: ModelRecord, archive: Archive | None) -> list[Fi
         if name := given.index.name:
             places = [f"{name} {label}" for label in given.index.tolist()]
         given = given.astype(object).where(given.notna(), "").to_numpy()  # an empty cell is NaN
-    each = [given] if isinstance(given, str | PathLike) else given
+    items = [given] if isinstance(given, str | PathLike) else given
     return [
-        _as_item(place, item, model, archive) for item, place in zip(each, places, strict=False)
+        _as_item(place, item, model, archive) for item, place in zip(items, places, strict=False)
     ]
 
 
@@ -60,8 +60,12 @@ def _as_item(place: str, item: Any, model: ModelRecord, archive: Archive | None)
     return texts if any(texts) else ()
 
 
-def as_features(given: Any, width: int) -> np.ndarray:
-    """A matrix of finite numbers: (items, width)."""
+def as_features(given: Any, width: int, names: list[str]) -> np.ndarray:
+    """A matrix of finite numbers: (items, width). A frame's columns are found by the `names`."""
+    if names and isinstance(given, pd.DataFrame) and any(isinstance(c, str) for c in given.columns):
+        if lacking := [name for name in names if name not in given.columns]:
+            raise InputError(f"The features lack the columns {listing(lacking)}. Add them.")
+        given = given[names]
     try:
         matrix = np.asarray(given, np.float32)
     except (ValueError, TypeError):
@@ -72,6 +76,6 @@ def as_features(given: Any, width: int) -> np.ndarray:
         raise InputError(
             f"The features have the shape {matrix.shape}. Give a row of length {width} per item."
         )
-    for row in np.flatnonzero(~np.isfinite(matrix).all(1))[:1]:
-        raise InputError(f"Row {row} of the features holds NaN or infinity. Correct it.")
+    if len(broken := np.flatnonzero(~np.isfinite(matrix).all(1))):
+        raise InputError(f"Row {broken[0]} of the features holds NaN or infinity. Correct it.")
     return matrix

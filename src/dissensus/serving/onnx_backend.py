@@ -16,7 +16,7 @@ _TEXTS_AT_A_TIME = 16
 
 
 class OnnxBackend:
-    """It computes on the CPU."""
+    """Runs an exported ONNX model on the CPU."""
 
     def __init__(self, stored: Export, device: str) -> None:
         if device not in ("auto", "cpu"):
@@ -29,7 +29,7 @@ class OnnxBackend:
         self._tokenizer = json.loads(tokenizer)
 
     def read(self, items: list[Fields], archive: Any, encodings: dict[str, Any] | None) -> Read:
-        """As `Backend` says."""
+        """Tokenize each distinct text and run the graph on it. Texts need no archive."""
         texts = sorted(dict.fromkeys(text for (text,) in items), key=len)
         tokenizer, model = for_clean_texts(self._tokenizer, texts), self._tokenizer["model"]
         unknown_id = model.get("unk_id", tokenizer.token_to_id(model.get("unk_token") or ""))

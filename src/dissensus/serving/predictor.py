@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -12,18 +14,28 @@ import pandas as pd
 
 from dissensus.annotators.personal import adjusted
 from dissensus.config.dataset import INPUT_KINDS
-from dissensus.core.errors import InputError
+from dissensus.core.errors import InputError, naming_keywords
 from dissensus.core.items import Fields, hash64
 from dissensus.core.scale import Level, Scale
 from dissensus.encoders.embeddings import unknown_warning
-from dissensus.metrics.scored import disagreement
-from dissensus.metrics.threshold import Threshold, choose_threshold
+from dissensus.metrics.promises import Aims, Calibration, Review, certainty
+from dissensus.metrics.scored import Scored, denoised, disagreement
 from dissensus.ratings.archives import Archive, open_archive
+from dissensus.ratings.formats.table import replaced
+from dissensus.ratings.matrices import Features
 from dissensus.serving import export
+from dissensus.serving.aiming import CutOffs, aimed, as_evidence, stored_aims
 from dissensus.serving.audience import Audience, UnknownAnnotator, terms_for, unknown_annotators
-from dissensus.serving.backend import Read, open_backend
-from dissensus.serving.columns import LEVEL_PREFIX, POSITIVE, SEEN
+from dissensus.serving.backend import Backend, Read
+from dissensus.serving.columns import DECISION, FLAG, LEVEL_PREFIX, POSITIVE, REVIEW, SEEN
+from dissensus.serving.fresh_ratings import FreshRatings, counts_on_scale, fresh_items
 from dissensus.serving.new_items import as_features, as_items
+from dissensus.serving.verdict import verdict_text
+
+NO_PROMISE_FOR_ONE = (
+    "A promise is about the annotators' majority, not about one annotator or group. Ask for one or "
+    "the other."
+)
 
 
 class Predictor:
@@ -32,11 +44,29 @@ class Predictor:
     def __init__(self, stored: export.Export, device: str = "auto") -> None:
         self._stored, self._record = stored, stored.record
         self._scale = Scale(tuple(self._record.scale), self._record.ordered)
-        self._backend: Any = open_backend(stored, device)
+        self._backend: Any = _open_backend(stored, device)
         self._encodings: dict[str, Any] | None = None  # shared by the questions of one call
 
     def __reduce__(self) -> tuple[type, tuple[export.Export]]:
         return Predictor, (self._stored,)  # the encoder is loaded again when it is needed
+
+    def __copy__(self) -> "Predictor":
+        twin = object.__new__(Predictor)  # it shares the loaded weights
+        vars(twin).update(vars(self))
+        return twin
+
+    def __repr__(self) -> str:
+        return self.verdict
+
+    @property
+    def verdict(self) -> str:
+        """Whether the model is worth using, what it promises, and what to do next."""
+        return verdict_text(self._record)
+
+    @property
+    def test(self) -> dict[str, float | None]:
+        """Each metric on the test items; None where one is undefined."""
+        return dict(self._record.test)
 
     @property
     def scale(self) -> list[Level]:
@@ -63,51 +93,137 @@ class Predictor:
         *,
         precision: float | None = None,
         recall: float | None = None,
+        max_error: float | None = None,
+        confidence: float | None = None,
+        calibrate_on: FreshRatings | None = None,
         images: str | PathLike[str] | None = None,
         annotator: Audience | None = None,
     ) -> pd.DataFrame:
-        """One row per text, with the index of a Series or DataFrame; empty for a blank text.
+        """Give each item a distribution over the levels, a flag and, if asked, a decision.
 
-        A text of several fields is a sequence of strings, and a span is (text, start, end). An
-        image is a path, or a name in the folder or archive `images`. Features are a matrix.
-        `precision` or `recall` moves the flag's threshold to one that reached it on the validation
-        items. `annotator` is a name, a name for each text, or a group as {column: value}.
+        Parameters
+        ----------
+        texts
+            A list, Series or DataFrame. A text of several fields is a sequence of strings, and a
+            span is (text, start, end). An image is a path. Features are a matrix.
+        precision, recall
+            Move the flag's threshold to one that reached this share on the validation items.
+        max_error
+            Add the columns `review` and `decision`. At most this share of the decisions is wrong.
+        confidence
+            The chance that the promise holds; 0.95 by default. With `precision` or `recall`, it
+            makes that a promise too.
+        calibrate_on
+            Fresh ratings to base the promise on, in place of the model's test items.
+        images
+            The folder or archive in which the images' names are looked up.
+        annotator
+            Whom to predict for: a name, a name for each text, or a group as {column: value}.
 
-        The frame's `attrs` hold the `threshold` in words, the numbers of texts that were
-        `truncated` and that were mostly `unknown` tokens, and any `unknown_annotators`.
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each item, with the index of a Series or DataFrame; empty for a blank text.
+            Its `attrs` hold the `threshold` and any `promise` in words, the numbers of texts that
+            were `truncated` and that were mostly `unknown` tokens, and any `unknown_annotators`.
+
+        Raises
+        ------
+        InputError
+            If the promise cannot be made. The message says what can be.
         """
-        threshold = self._threshold(precision, recall)
+        if annotator is not None and (max_error or confidence):
+            raise InputError(NO_PROMISE_FOR_ONE)
+        with naming_keywords():
+            model = self._aimed(Aims(precision, recall, max_error, confidence), calibrate_on)
+        # Decisions are about the annotators' majority, so one annotator's predictions have none.
+        threshold, review = (
+            model._record.threshold,
+            model._record.review if annotator is None else None,
+        )
         items, (log_q, truncated, unknown) = self._read(texts, images)
+        is_filled = np.array([bool(item) for item in items], bool)
         if unknown:
             warnings.warn(unknown_warning(unknown, "encoder="), UnknownTokens, stacklevel=2)
         strangers: list[str] = []
         if annotator is not None:
             terms, strangers = terms_for(annotator, self._record, len(items))
-            log_q = adjusted(log_q, terms[np.array(list(map(bool, items)), bool)])
+            log_q = adjusted(log_q, terms[is_filled])
         if strangers:
             warnings.warn(unknown_annotators(strangers), UnknownAnnotator, stacklevel=2)
-        table = pd.DataFrame(self._columns(np.exp(log_q), threshold))
+        table = pd.DataFrame(model._columns(np.exp(log_q), review))
         table[SEEN] = [self._seen.get(hash64(item), "") for item in items if item]
-        if not all(items):
-            table = table.astype({"flag": "boolean"} if threshold else {})  # it can be empty
-            table = table.set_axis(np.flatnonzero(list(map(bool, items)))).reindex(
-                range(len(items))
-            )
+        if not is_filled.all():
+            table = _with_blank_rows(table, is_filled)
         if isinstance(texts, pd.Series | pd.DataFrame):
             table.index = texts.index
         table.attrs = {
             "threshold": threshold and str(threshold),
             "truncated": truncated,
             "unknown": unknown,
-        } | ({"unknown_annotators": strangers} if strangers else {})
+        }
+        if review:
+            table.attrs["promise"] = str(review)
+        if strangers:
+            table.attrs["unknown_annotators"] = strangers
         return table
+
+    def _aimed(self, aims: Aims, calibrate_on: FreshRatings | None) -> "Predictor":
+        """This model, with its cut-offs set for the aims and on any fresh ratings."""
+        if aims == Aims() and calibrate_on is None:
+            return self
+        stored, evidence = (
+            CutOffs(self._record.threshold, self._record.review),
+            self._stored.evidence,
+        )
+        if aims._replace(confidence=None) == Aims():
+            held = stored_aims(stored)
+            aims = held._replace(
+                confidence=held.confidence if aims.confidence is None else aims.confidence
+            )
+        aims.check()
+        if calibrate_on is not None:
+            if not (aims.max_error or aims.promises_flag):
+                raise InputError(
+                    "--calibrate-on is for a promise. Add --max-error, or --confidence beside "
+                    "--recall or --precision."
+                )
+            evidence = evidence | self._fresh_evidence(calibrate_on)
+        threshold, review = aimed(stored, evidence, aims)
+        changes: dict[str, Any] = {"threshold": threshold, "review": review, "promise_refused": ""}
+        if threshold != stored.threshold:
+            changes["test_flag"] = None  # it was counted at the old threshold
+        model = copy(self)
+        model._record = self._record.model_copy(update=changes)
+        model._stored = replace(self._stored, record=model._record, evidence=evidence)
+        return model
+
+    def _fresh_evidence(self, ratings: FreshRatings) -> dict[str, np.ndarray]:
+        """Calibration items from fresh ratings, less every group of which the model has met one."""
+        record, (items, media) = self._record, fresh_items(ratings, self._record)
+        counts = counts_on_scale(items, self._scale)
+        texts = [tuple(replaced(field, record.replace) for field in item) for item in items.fields]
+        is_met = np.array([hash64(text) in self._seen for text in texts])
+        rows = np.flatnonzero(items.rated & ~np.isin(items.group_codes, items.group_codes[is_met]))
+        if not len(rows):
+            raise InputError(
+                "--calibrate-on: the model has met all of these items in training. Give ratings of "
+                "new ones."
+            )
+        given: Any = [items.fields[row] for row in rows]
+        if INPUT_KINDS[self.kind].form == "row":
+            given = Features(media).take(np.array([int(row) for (row,) in given]))
+        log_q = self._read(given, next(iter(media), None))[1].log_q
+        scored = Scored(counts[rows], log_q, record.cut, record.ordered, record.binary)
+        met = int(items.rated.sum()) - len(rows)
+        return as_evidence(Calibration.of(scored, items.group_codes[rows]), met)
 
     @cached_property
     def _seen(self) -> dict[int, str]:
         evidence = self._stored.evidence
         return {key: side for side in ("validation", "train") for key in evidence[side].tolist()}
 
-    def _columns(self, q: np.ndarray, threshold: Threshold | None) -> dict[str, Any]:
+    def _columns(self, q: np.ndarray, review: Review | None) -> dict[str, Any]:
         record, columns = self._record, dict[str, Any]()
         if not record.binary:
             columns = {f"{LEVEL_PREFIX}{level}": q[:, k] for k, level in enumerate(record.scale)}
@@ -115,38 +231,26 @@ class Predictor:
                 columns["expected_rating"] = q @ self._scale.values
             else:
                 columns["likeliest"] = [record.scale[k] for k in q.argmax(1)]
-        if threshold:
+        if record.threshold:
             columns[POSITIVE] = np.minimum(q[:, 1 if record.binary else record.cut :].sum(1), 1)
-            columns["flag"] = columns[POSITIVE] >= threshold.value
+            score = denoised(columns[POSITIVE])  # as the calibration items' scores are
+            columns[FLAG] = score >= record.threshold.value
+            decisions = pd.Series(columns[FLAG], dtype="boolean")
+        else:
+            score = q.max(1)
+            decisions = pd.Series([record.scale[k] for k in q.argmax(1)], dtype=object)
+        if review:
+            columns[REVIEW] = certainty(score, record.threshold) < review.least_certainty
+            columns[DECISION] = decisions.mask(columns[REVIEW])
         return columns | {"disagreement": disagreement(q)}
-
-    def _threshold(self, precision: float | None, recall: float | None) -> Threshold | None:
-        if precision is None and recall is None:
-            return self._record.threshold
-        if not self._record.threshold:
-            raise InputError(
-                "This model has no positive levels to flag. Train it with positive_from."
-            )
-        evidence = self._stored.evidence
-        chosen = choose_threshold(
-            evidence["score"], evidence["positive"], precision=precision, recall=recall
-        )
-        if not chosen.met:
-            cause = f"the most precision is {chosen.reachable}"
-            cause = "none is positive" if chosen.reachable is None else cause
-            raise InputError(
-                f"The flag cannot be set for {chosen.aim}: on the validation items, {cause}. Ask "
-                "for less, or train on more positive items."
-            )
-        return chosen
 
     def _read(self, given: Any, images: Any) -> tuple[list[Fields], Read]:
         """The items, and the model's answers for those that are not blank."""
         form, nothing = INPUT_KINDS[self.kind].form, Read(np.zeros((0, self._record.outputs)))
         if form == "row":
-            matrix = as_features(given, self._backend.blocks[0])
-            found = Read(self._backend.calibrated(matrix)) if len(matrix) else nothing
-            return [("",)] * len(matrix), found
+            matrix = as_features(given, self._backend.blocks[0], self._record.feature_names)
+            answers = Read(self._backend.calibrated(matrix)) if len(matrix) else nothing
+            return [("",)] * len(matrix), answers
         archive = None
         if form == "file":  # `dissensus predict` opens it once
             opened = isinstance(images, Archive)
@@ -154,6 +258,28 @@ class Predictor:
         items = as_items(given, self._record, archive)
         filled = list(filter(None, items))
         return items, self._backend.read(filled, archive, self._encodings) if filled else nothing
+
+
+def _open_backend(stored: export.Export, device: str) -> Backend:
+    """Each backend is imported only here, as an ONNX model must not wait for torch."""
+    if stored.record.onnx:
+        from dissensus.serving.onnx_backend import OnnxBackend
+
+        return OnnxBackend(stored, device)
+    from dissensus.serving.torch_backend import TorchBackend
+
+    return TorchBackend(stored, device)
+
+
+def _with_blank_rows(table: pd.DataFrame, is_filled: np.ndarray) -> pd.DataFrame:
+    """Put an empty row where an item was blank. Such an item is always for review."""
+    table = table.astype({name: "boolean" for name in (FLAG, REVIEW) if name in table})
+    table = table.set_axis(np.flatnonzero(is_filled)).reindex(range(len(is_filled)))
+    return (
+        table.assign(**{REVIEW: table[REVIEW].fillna(True).astype(bool)})
+        if REVIEW in table
+        else table
+    )
 
 
 class UnknownTokens(UserWarning):

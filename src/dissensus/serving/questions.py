@@ -7,8 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.core.errors import InputError
+from dissensus.core.errors import InputError, naming_keywords
+from dissensus.metrics.promises import Aims
 from dissensus.serving import export
+from dissensus.serving.fresh_ratings import FreshRatings
 from dissensus.serving.predictor import Predictor
 
 
@@ -20,32 +22,59 @@ class Predictors:
         first = next(iter(questions.values()))
         self.kind, self.fields = first.kind, first.fields
 
+    def __repr__(self) -> str:
+        return self.verdict
+
+    @property
+    def verdict(self) -> str:
+        """Each question's verdict."""
+        return "\n\n".join(model.verdict for model in self.questions.values())
+
     def predict(self, texts: Iterable[str | Sequence[Any]] | str, **options: Any) -> pd.DataFrame:
         """Each model's columns, with `<question>_` in front. A text is encoded once for all."""
         texts = list(texts) if isinstance(texts, Iterator) else texts
         tables, encodings = {}, dict[str, Any]()
-        for question, model in self.questions.items():
+        aims = Aims(*(options.pop(name, None) for name in Aims._fields))
+        with naming_keywords():
+            aimed = self._aimed(aims, options.pop("calibrate_on", None))
+        for question, model in aimed.questions.items():
             model._encodings = encodings
             try:
                 tables[question] = model.predict(texts, **options)
             finally:
                 model._encodings = None
-        found = pd.concat([each.add_prefix(f"{name}_") for name, each in tables.items()], axis=1)
-        notes = {name: each.attrs for name, each in tables.items()}
-        flags = [
-            f"{name}: {each['threshold']}" for name, each in notes.items() if each["threshold"]
-        ]
-        found.attrs = {key: max(e[key] for e in notes.values()) for key in ("truncated", "unknown")}
-        found.attrs["threshold"] = "; ".join(flags) or None
-        if strangers := [name for e in notes.values() for name in e.get("unknown_annotators", [])]:
-            found.attrs["unknown_annotators"] = list(dict.fromkeys(strangers))
-        return found
+        joined = pd.concat([table.add_prefix(f"{name}_") for name, table in tables.items()], axis=1)
+        joined.attrs = _joined_notes({name: table.attrs for name, table in tables.items()})
+        return joined
+
+    def _aimed(self, aims: Aims, calibrate_on: FreshRatings | None) -> "Predictors":
+        """These models, each with its cut-offs set for the aims."""
+        return Predictors(
+            {q: model._aimed(aims, calibrate_on) for q, model in self.questions.items()}
+        )
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a folder with one model in it for each question."""
         models = {each._record.dataset: each for each in self.questions.values()}
         for folder in question_folders(Path(path).resolve(), list(models)):
             models[folder.name].save(folder)
+
+
+def _joined_notes(notes: dict[str, dict[Any, Any]]) -> dict[Any, Any]:
+    """The `attrs` of several questions' predictions, as those of one table."""
+
+    def sentences(key: str) -> str:
+        return "; ".join(
+            f"{question}: {own[key]}" for question, own in notes.items() if own.get(key)
+        )
+
+    joined = {key: max(own[key] for own in notes.values()) for key in ("truncated", "unknown")}
+    joined["threshold"] = sentences("threshold") or None
+    if promises := sentences("promise"):
+        joined["promise"] = promises
+    if strangers := [name for own in notes.values() for name in own.get("unknown_annotators", [])]:
+        joined["unknown_annotators"] = list(dict.fromkeys(strangers))
+    return joined
 
 
 def question_folders(folder: Path, names: list[str]) -> list[Path]:

@@ -9,6 +9,7 @@ from dissensus.config.dataset import INPUT_KINDS
 from dissensus.core.records import Record, StoredRun
 from dissensus.core.scale import Level
 from dissensus.encoders.pretrained import Pretrained
+from dissensus.metrics.promises import Review
 from dissensus.metrics.threshold import Threshold
 from dissensus.metrics.worth import Worth
 
@@ -50,6 +51,11 @@ class ModelRecord(Record):
     test_flag: FlagCounts | None
     test_floor: float | None
     test_prior: Metrics
+    review: Review | None = None
+    promise_refused: str = ""  # why a promise that a study asked for was not made
+    made: str | None = None  # as in 2025-01-31 09:30 UTC; models before format 3 have none
+    ratings: int | None = None  # of all three sides
+    feature_names: list[str] = []  # the columns of a DataFrame of features
     worth: Worth | None = None  # models of format 1 have none
     choice: Choice | None = None
     credit: str = ""

@@ -1,5 +1,6 @@
 """Running a model's safetensors weights, and its encoder, with torch."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,14 @@ class TorchBackend:
         logits = averaged([model.predict(inputs)[0] for model in self.models])
         return log_softmax(logits, self._record.temperature)
 
+    def calibrated_blocks(self, blocks: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        """The log-probabilities of the blocks of vectors that `embed` gives."""
+        return np.concatenate(
+            [self.calibrated(np.hstack(block[: len(self.blocks)])) for block in blocks]
+        )
+
     def read(self, items: list[Fields], archive: Any, encodings: dict[str, Any] | None) -> Read:
-        """As `Backend` says."""
+        """Encode the items, unless `encodings` has their vectors, and give the answers."""
         if self.finetuned:
             texts = np.array(items, object)
             return Read(self.calibrated(texts), *self.models[0].unread(texts))
@@ -51,5 +58,4 @@ class TorchBackend:
                 record, blocks = embed(self.encoder, items)
                 encodings[key] = record, list(blocks)
             record, blocks = encodings[key]
-        parts = [self.calibrated(np.hstack(block[: len(self.blocks)])) for block in blocks]
-        return Read(np.concatenate(parts), record.truncated, record.unknown)
+        return Read(self.calibrated_blocks(blocks), record.truncated, record.unknown)

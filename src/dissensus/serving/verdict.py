@@ -15,23 +15,41 @@ _LEAST_USEFUL_R = 0.4  # between the predicted and the annotators' disagreement
 class Statements(NamedTuple):
     """Each is a sentence or two, or empty where there is nothing to say."""
 
-    refusal: str  # of the flag's aim
+    refusal: str  # of the flag's aim, or of a promise
     headline: str
     annotator: str
     flag: str
+    promise: str
     next_step: str
 
 
 def statements(model: ModelRecord, worth: Worth) -> Statements:
-    """In the order in which they are told."""
+    """What is said of a model, in the order in which it is told."""
     measurable, refusal = worth.gain.verdict != Verdict.TOO_FEW, _refusal(model, worth)
     return Statements(
-        refusal,
+        " ".join(filter(None, [refusal, model.promise_refused])),
         _headline(worth),
         against_annotator(worth.stand_in) if measurable else "",
         _flag(model, worth) if measurable else "",
+        _promise(model),
         "" if refusal and worth.recommended else _next_step(model, worth),
     )
+
+
+def verdict_text(model: ModelRecord) -> str:
+    """What the model is, and each statement on a line of its own."""
+    name = f"{model.dataset}, {model.question}" if model.question else model.dataset
+    source = f" from {counted(model.ratings, 'rating')}" if model.ratings else ""
+    made = f", made {model.made}" if model.made else ""
+    told = statements(model, model.worth) if model.worth else [_promise(model)]
+    return "\n".join(filter(None, [f"Model of {name}{source}{made}.", *told]))
+
+
+def _promise(model: ModelRecord) -> str:
+    sentences = [str(model.review)] if model.review else []
+    if model.threshold and model.threshold.basis:
+        sentences.append(f"The flag's threshold is {model.threshold}.")
+    return " ".join(sentences)
 
 
 def _refusal(model: ModelRecord, worth: Worth) -> str:

@@ -31,6 +31,9 @@ RUN_FILES = {"predictions": PREDICTIONS, "weights": WEIGHTS, "record": RUN_RECOR
 CACHE = "results/cache"  # it is no rule's output, so it outlives a rerun
 DOWNLOAD_CACHE, VECTOR_CACHE, RUN_CACHE = "downloads", "embeddings", "runs"  # within it
 
+# In the folder of `dissensus train`: the model in use, the one before it, and their study.
+CURRENT, PREVIOUS, TRAINED_STUDY = "current", "previous", "study"
+
 EFFECTIVE_CONFIG = Path(".snakemake/dissensus.yaml")  # as last run, with the flags applied
 FILE_DIGESTS = Path(".snakemake/dissensus/digests.json")
 CARD_LOCKS = Path(".snakemake/dissensus/cards")

@@ -40,9 +40,10 @@ def recover(out: Path) -> None:
 
 
 class Outcome(NamedTuple):
-    """Snakemake's exit status, and whether the report is known to be up to date."""
+    """Snakemake's exit status, whether it was no dry run, and whether the report is up to date."""
 
     status: int
+    ran: bool
     reported: bool
 
 
@@ -82,5 +83,8 @@ def snakemake(out: Path, config: str, arguments: list[str], shown: set[str]) -> 
     if process.returncode and fault.exists():
         raise InputError(fault.read_text(encoding="utf-8"))
     no_target = all(word.startswith("-") or word.isdigit() for word in arguments)
-    reported = (no_target or bool({"report", "all"} & set(progress.finished))) and not flags & _DRY
-    return Outcome(process.returncode, reported and not process.returncode)
+    wanted_report, ran = (
+        no_target or bool({"report", "all"} & set(progress.finished)),
+        not flags & _DRY,
+    )
+    return Outcome(process.returncode, ran, wanted_report and ran and not process.returncode)

@@ -12,7 +12,7 @@ from dissensus.encoders.pretrained import Pretrained
 from dissensus.models.record import RunRecord
 from dissensus.serving import export
 from dissensus.serving.record import ModelRecord
-from dissensus.workflow import paths
+from dissensus.workflow import paths, succession
 from dissensus.workflow.stored_runs import MetricSettings, load_predictions
 
 
@@ -20,6 +20,7 @@ def open_models(path: Path) -> list[export.Export]:
     """The model in this folder or the only one below it; or one for each question of a file."""
     if (path / paths.RUN_RECORD).is_file() and path.resolve().match("runs/*/*/*/*/*/seed*"):
         return [_single_run(path.resolve())]
+    path = succession.in_use(path) or path
     patterns = ("", "results/models/*/", "models/*/", "*/")
     found = (sorted(path.glob(pattern + export.RECORD)) for pattern in patterns)
     folders = [record.parent for record in next(filter(None, found), [])]
@@ -27,8 +28,8 @@ def open_models(path: Path) -> list[export.Export]:
         folders = _of_one_file(path, folders)
     if not folders:
         raise InputError(
-            f"{path} holds no model. Give the --out folder of a finished `dissensus run`, a folder "
-            "from its results/models, or a run's folder where it lies under results/runs."
+            f"{path} holds no model. Give the --out folder of a finished `dissensus train` or "
+            "`run`, a folder from results/models, or a run's folder that lies under results/runs."
         )
     return [export.read(folder.resolve()) for folder in folders]
 

@@ -31,8 +31,7 @@ def _settings(plan: Plan, w: Wildcards) -> Settings:
     return scoring_settings(plan, w) | {
         "select_by": study.select_by,
         "finetuned": study.finetuned,
-        "precision": study.flag_precision,
-        "recall": study.flag_recall,
+        "aims": study.aims,
         "folders": {
             encoder.name: encoder_folder(encoder) for encoder in study.encoders_of(dataset)
         },
@@ -55,8 +54,7 @@ def export(
     scoring: MetricSettings,
     select_by: str | None,
     finetuned: list[str],
-    precision: float | None,
-    recall: float | None,
+    aims: dict[str, float | None],
     folders: dict[str, Path | None],
     facts: dict[str, Any],
     items_table: Path,
@@ -71,6 +69,7 @@ def export(
     from dissensus.core import parquet
     from dissensus.encoders.embeddings import EmbeddingRecord
     from dissensus.evaluation import selection
+    from dissensus.metrics.promises import Aims
     from dissensus.serving import export as exports
     from dissensus.workflow.stored_runs import load_predictions
 
@@ -84,8 +83,8 @@ def export(
     model = exports.export(
         seeds,
         [files[each.run].read_bytes() for each in seeds],
-        precision=precision,
-        recall=recall,
+        aims=Aims(**aims),
+        made=exports.now(),
         dataset=dataset,
         encoder=encoder and encoder.at(folders[name]),
         choice=choice,

@@ -1,0 +1,139 @@
+"""From the flags of `run`, `train` or `audit` to a checked study, and on to Snakemake."""
+
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dissensus.annotators.summary import summarise
+from dissensus.api.readiness import check_ready
+from dissensus.cli import inspect, sources
+from dissensus.config import parsing
+from dissensus.config.dataset import INPUT_KINDS
+from dissensus.config.paths import available, check_paths
+from dissensus.config.study import Study
+from dissensus.core import storage
+from dissensus.core.errors import InputError, listing, quoted
+from dissensus.ratings.datasets import DatasetFiles, with_questions
+from dissensus.workflow import paths, runner
+
+# With no config: the paper's model at every condition, the better one, and today's usual two.
+_ORDERED = {
+    "models": [
+        "mlp",
+        {"name": "tuned", "conditions": ["likert_soft/cum_ce"]},
+        "regression",
+        "logistic",
+    ]
+}
+_NOMINAL = {
+    "models": ["mlp", {"name": "tuned", "conditions": ["normalised/ce"]}, "logistic"],
+    "conditions": ["majority/ce", "normalised/ce"],
+}
+
+
+def settings(args: Namespace, base: Path, calibrate_on: str | None = None) -> dict[str, Any]:
+    """The config that the arguments stand for. With `calibrate_on`, promises are made later."""
+    flag = vars(args).get  # each command has only some of the flags
+    config = sources.settings_from(args, base)
+    if not sources.config_file(args):
+        (dataset,) = config["datasets"]
+        config |= _NOMINAL if parsing.parse_dataset(dataset).nominal else _ORDERED
+    lists = {
+        "models": flag("model"),
+        "encoders": args.encoder and list(map(parsing.encoder_entry, args.encoder)),
+        "seeds": flag("seeds"),
+    }
+    given = {key: value for key, value in lists.items() if value is not None}
+    config |= given | {"datasets": [_without(given, entry) for entry in config["datasets"]]}
+    if args.device:
+        config["device"] = args.device
+    config |= {key: True for key in ("budget", "per_annotator") if flag(key)}
+    if flag("precision") is not None or flag("recall") is not None:
+        config |= {"flag_precision": args.precision, "flag_recall": args.recall}
+    if not calibrate_on:
+        config |= {key: flag(key) for key in ("max_error", "confidence") if flag(key) is not None}
+    return config | {"loss_folder": config["loss_folder"] or str(base)}
+
+
+def _without(keys: Iterable[str], entry: str | dict[str, Any]) -> str | dict[str, Any]:
+    """A dataset with these keys of its own turned off, so that the study's apply."""
+    dataset = parsing.parse_dataset(entry)
+    own = {key: None for key in keys if getattr(dataset, key)}
+    if not own:
+        return entry
+    return ({"name": entry} if isinstance(entry, str) else entry) | own
+
+
+def checked(args: Namespace, out: Path, config: dict[str, Any]) -> tuple[Study, str]:
+    """The study that is to be made in the folder `out`, and its config as YAML."""
+    config = config | {"written_in": str(out.resolve())}
+    origin = str(sources.config_file(args) or f"dissensus {args.command}")
+    study = available(parsing.parse_study(config, origin))
+    check_paths(study, origin)
+    study = with_questions(study)
+    _tell_unused_encoders(study, config["encoders"] if args.encoder else [])
+    _check_free(out)
+    style: Any = {"allow_unicode": True, "default_flow_style": None, "width": 100}
+    return study, yaml.safe_dump(config, sort_keys=False, **style)
+
+
+def make(
+    args: Namespace,
+    out: Path,
+    study: Study,
+    body: str,
+    targets: Sequence[str] = (),
+    saved: str = "",
+) -> runner.Outcome:
+    """Check the ratings, write any `saved` config as config.yaml, and make the targets."""
+    shown = _check_data(study)
+    runner.recover(out)
+    if saved:
+        storage.write_text(out / "config.yaml", saved)
+    arguments = [*args.snakemake, "--", *targets] if targets else args.snakemake
+    return runner.snakemake(out, body, arguments, shown)
+
+
+def _tell_unused_encoders(study: Study, asked: list[Any]) -> None:
+    names = [entry if isinstance(entry, str) else entry["name"] for entry in asked]
+    for dataset in study.datasets:
+        used = [encoder.name for encoder in study.encoders_of(dataset)]
+        if unused := [name for name in names if name not in used]:
+            print(
+                f"Warning: {listing(unused)} cannot read {INPUT_KINDS[dataset.kind].described}, so "
+                f"{dataset.name} uses {listing(used)}."
+            )
+
+
+def _check_free(out: Path) -> None:
+    """Refuse to write a study where it would cost the user a file."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Give --out a folder.")
+    results = out / "results"
+    inside = {path.name for path in results.glob("*")}
+    if (out / paths.EFFECTIVE_CONFIG).exists() or {"ratings", "inputs"} <= inside:
+        return  # it is a study already
+    if inside - {"raw", "cache"}:
+        raise InputError(f"{results} holds files that dissensus did not write. Give another --out.")
+    if logs := [*out.glob("logs/report.log"), *out.glob("logs/*_table*.log")]:
+        raise InputError(f"{logs[0]} would be replaced by a job's log. Give another --out.")
+
+
+def _check_data(study: Study) -> set[str]:
+    """Read the user's own files now, so that a fault shows at once. Returns the lines printed."""
+    shown = set()
+    for dataset in study.datasets:
+        if dataset.sources:
+            continue
+        if dataset.asked:
+            print(f"Question: {quoted(dataset.asked)}")
+        ratings = DatasetFiles(dataset).read()
+        summary = summarise(ratings, dataset.positive_from)
+        print(*ratings.log.decisions, *inspect.overview(summary), sep="\n")
+        check_ready(study, dataset, ratings)
+        print(*inspect.warning_lines(summary), "", sep="\n", flush=True)
+        shown |= {f"{dataset.name}: {line}" for line in ratings.log.decisions + summary.warnings}
+    return shown

@@ -1,0 +1,133 @@
+"""`dissensus train`, over two weeks of ratings."""
+
+import contextlib
+import io
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import synthetic
+
+import dissensus
+from dissensus.cli import main
+from dissensus.serving import export
+from dissensus.workflow import succession
+
+pytestmark = pytest.mark.slow
+
+ROWS = synthetic.ratings(300)
+
+
+@pytest.fixture(scope="module")
+def weeks(tmp_path_factory, encoder):
+    """The folder after two weeks, the command, and what it printed in each."""
+    home = tmp_path_factory.mktemp("weeks")
+    command = [
+        "train",
+        home / "ratings.csv",
+        "--out",
+        home / "model",
+        "--encoder",
+        encoder,
+        "--seeds",
+        1,
+    ]
+    printed = []
+    for items in (200, 300):
+        synthetic.save(home / "ratings.csv", ROWS[: 4 * items])
+        with contextlib.redirect_stdout(io.StringIO()) as output:
+            assert main(list(map(str, command))) == 0
+        printed.append(" ".join(output.getvalue().split()))
+    return home / "model", command, printed
+
+
+def ratings_of(folder):
+    return dissensus.load(folder)._record.ratings
+
+
+def test_the_second_week_encodes_only_new_texts_and_keeps_the_last_model(weeks):
+    out, _, (first, second) = weeks
+    assert "encoded 200 new" in first and "encoded 100 new" in second
+    assert (ratings_of(out), ratings_of(out / "previous")) == (1200, 800)
+    assert re.search(r"from 1,200 ratings, made 20\d\d-", second)
+    assert not list(out.glob("study/results/figures")) and "The new model" not in first
+
+
+def test_the_two_are_compared_on_items_that_neither_has_met(weeks):
+    out, _, (_, second) = weeks
+    items = pd.read_parquet(out / "study/results/items/ratings.parquet").query("split == 'test'")
+    new, old = (dissensus.load(folder).predict(items["text"]) for folder in (out, out / "previous"))
+    assert set(new["seen_in"]) | set(old["seen_in"]) == {""}
+    shares = np.stack(items["counts"]) / 4
+    errors = [
+        ((table.filter(regex=r"^p_") - shares) ** 2).sum(axis=1).mean() for table in (new, old)
+    ]
+    told = re.search(
+        r"on (\d+) items that neither .* is ([\d.]+) against ([\d.]+) .* (\d+) flag", second
+    )
+    wanted = [len(items), *errors, (new["flag"] != old["flag"]).sum()]
+    assert list(map(float, told.groups())) == pytest.approx(wanted, abs=1e-3)
+
+
+def test_the_same_ratings_or_a_refused_promise_leave_both_models(weeks, cli, refusal):
+    out, command, _ = weeks
+    message = refusal(*command, "--max-error", 0.01)
+    assert "cannot be promised" in message and "The last model stays in use" in message
+    assert "so it stays" in cli(*command).out
+    assert (ratings_of(out), ratings_of(out / "previous")) == (1200, 800)
+    assert "kept by `dissensus train`" in refusal("run", *command[1:])
+
+
+@pytest.mark.parametrize("renames", range(3))
+def test_a_kill_at_any_step_leaves_the_last_model_in_use(weeks, tmp_path, monkeypatch, renames):
+    for name in ("current", "previous"):
+        shutil.copytree(weeks[0] / name, tmp_path / name)
+    newer, rename, allowed = export.read(weeks[0] / "previous"), Path.rename, iter(range(renames))
+
+    def killed(path, target):
+        if next(allowed, None) is None:
+            raise KeyboardInterrupt
+        return rename(path, target)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "rename", killed)
+        succession.promote(tmp_path, [newer])
+    assert ratings_of(tmp_path) == 1200
+    succession.promote(tmp_path, [newer])
+    assert (ratings_of(tmp_path), ratings_of(tmp_path / "previous")) == (800, 1200)
+
+
+def test_a_users_own_folder_is_never_replaced(weeks, tmp_path, write, refusal):
+    write("mine", "previous/notes.txt")
+    assert "no part of a model" in refusal("train", weeks[1][1], "--out", tmp_path)
+
+
+def test_fresh_ratings_that_the_model_has_met_are_left_out_and_counted(weeks, write, cli):
+    out, command, _ = weeks
+    texts = write('text\nvile reply today\n" "\nlovely reply today\n', "new.csv")
+    printed = cli(
+        "predict", out / "previous", texts, "--max-error", 0.2, "--calibrate-on", command[1]
+    )
+    sides = json.loads((out / "previous/model.json").read_text("utf-8"))["items"]
+    met = sides["train"] + sides["validation"]
+    assert f"{300 - met} freshly rated items ({met} that it has met" in printed.err
+    assert {"review", "decision"} <= set(pd.read_csv(io.StringIO(printed.out)))
+
+
+def test_the_onnx_cards_lines_decide_as_predict_does(weeks, tmp_path, cli):
+    cli("export", weeks[0], "--onnx", tmp_path, "--max-error", 0.08, "--recall", 0.7)
+    texts = sorted({text for text, _, _ in ROWS})
+    blocks = re.findall(
+        r"```python\n(.*?)```", (tmp_path / "README.md").read_text("utf-8"), re.DOTALL
+    )
+    code = "".join(blocks[1:]).replace("THIS_FOLDER", str(tmp_path))
+    exec(
+        code.replace('["Your first text", "Your second text"]', "texts"), names := {"texts": texts}
+    )
+    table = dissensus.load(tmp_path).predict(texts)
+    assert 0 < table["review"].mean() < 1 and (table["review"] == names["review"]).mean() > 0.99
+    assert (table["flag"] == names["decision"]).all()
