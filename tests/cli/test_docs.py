@@ -14,7 +14,13 @@ import pytest
 from scipy import stats
 from studies import edit
 
+from dissensus.cli import arguments
+from dissensus.config.dataset import Dataset
+from dissensus.config.encoders import Encoder
 from dissensus.config.locations import ROOT
+from dissensus.config.models import Model
+from dissensus.config.study import Study
+from dissensus.serving import columns
 
 BIN = Path(sys.executable).parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -69,14 +75,35 @@ def test_the_python_pages_examples_run_as_written(run):
 @pytest.mark.slow
 def test_the_tutorials_commands_run_as_written(run, tmp_path):
     printed = [run(*example) for example in examples("docs/tutorial.md")]
-    assert len(printed) == 6
-    assert "The model is worth using" in printed[2] and "60 items" in printed[5]
-    predictions = pd.read_csv(tmp_path / "dissensus-tutorial/predictions.csv")
+    _, _, first, _, _, scored, second = (" ".join(text.split()) for text in printed)
+    assert "The model is worth using" in first and "at most 20% of its own decisions" in first
+    assert "60 items" in scored and "decision.error" in scored
+    assert "encoded 60 new" in second and "that neither was trained on" in second
+    predictions = pd.read_csv(tmp_path / "decisions.csv")
     assert predictions["expected_rating"].corr(predictions["rudeness"]) > 0.7
-    features = np.load(tmp_path / "dissensus-tutorial/results/embeddings/ratings/sbert.npy")
-    np.testing.assert_allclose(
-        np.linalg.norm(features, axis=1), 1, rtol=1e-5
-    )  # sbert's own pooling
+    features = np.load(tmp_path / "dissensus-model/study/results/embeddings/ratings/sbert.npy")
+    np.testing.assert_allclose(np.linalg.norm(features, axis=1), 1, rtol=1e-5)  # sbert's pooling
+
+
+def test_the_worked_estimate_sees_through_the_judges(tmp_path, monkeypatch, cli):
+    shutil.copytree(ROOT / "docs/example", tmp_path / "docs/example")
+    monkeypatch.chdir(tmp_path)
+    (_, command), (_, code) = examples("docs/estimate.md")
+    printed = " ".join(cli(*command.replace("\\", "").split()[1:]).out.split())
+    assert (
+        'highest for "careful"' in printed and 'Clearly above "base": "careful". For 1' in printed
+    )
+    means = pd.read_csv("estimate/estimates.csv").query("quantity == 'mean'").set_index("group")
+    assert means["judge_alone_value"].idxmax() == "wordy"
+    exec(code, {})
+
+
+def test_the_reference_has_every_flag_key_and_column_of_a_prediction():
+    commands = next(a for a in arguments._parser()._actions if a.dest == "command").choices.values()
+    flags = {flag for parser in commands for a in parser._actions for flag in a.option_strings}
+    keys = {key for settings in (Study, Dataset, Encoder, Model) for key in settings.model_fields}
+    listed = set(re.findall(r"`([\w-]+)", (ROOT / "docs/reference.md").read_text()))
+    assert (flags - {"-h", "--help"} | keys | set(columns.NAMES)) - listed == set()
 
 
 def readme_scores():
@@ -107,8 +134,8 @@ def test_the_readmes_tolerance_would_catch_soft_labels_trained_as_hard_ones():
 
 @pytest.mark.slow
 def test_the_readmes_commands_give_its_figures(run, tmp_path, tmp_path_factory):
-    for done in tmp_path_factory.getbasetemp().glob("*0/dissensus-tutorial/results/cache"):
-        shutil.copytree(done, tmp_path / "study/results/cache")  # it has the same ratings
+    for done in tmp_path_factory.getbasetemp().glob("*0/dissensus-model/study/results/cache"):
+        shutil.copytree(done, tmp_path / "model/study/results/cache")  # it has the same ratings
     edit(tmp_path / "config.yaml", "seeds: 5", "seeds: 1")  # the same figures, within their spread
     # `make test` is what runs this test, so it is only planned.
     printed = [

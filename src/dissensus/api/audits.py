@@ -96,7 +96,8 @@ def audit(
     >>> votes = pd.DataFrame(
     ...     {"text": ["a b"] * 3 + ["c d"] * 3, "rater": [1, 2, 3] * 2, "label": list("yyynny")}
     ... )
-    >>> dissensus.audit(dissensus.read(votes, nominal=True)).items["consensus"].tolist()
+    >>> items = dissensus.audit(dissensus.read(votes, nominal=True)).items
+    >>> items.sort_values("text")["consensus"].tolist()
     ['y', 'n']
     """
     if encoder and not with_model:

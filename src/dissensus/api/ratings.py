@@ -144,7 +144,7 @@ def read(
     --------
     >>> import dissensus, pandas as pd
     >>> votes = pd.DataFrame({"text": ["fine", "fine", "rude", "rude"], "rating": [1, 1, 2, 3]})
-    >>> dissensus.read(votes).items["counts"][1].tolist()
+    >>> dissensus.read(votes).items.set_index("text").loc["rude", "counts"].tolist()
     [0, 1, 1]
     """
     in_memory: dict[str, Any] = {}

@@ -55,7 +55,7 @@ class Model(Strict):
     heads: Annotated[int, Field(ge=1, le=64)] = 1
     weight_decay: Annotated[float, Field(ge=0, le=10)] = 0
     averaging: Annotated[float, Field(ge=0, le=100)] = 0  # the weights' memory, in epochs
-    l2: Positive | None = None  # solve a linear model exactly, with this penalty on its weights
+    l2: Positive | None = None  # fit a linear model by L-BFGS, with this penalty on its weights
     # These two decide which runs there are, and change none of them.
     conditions: Conditions | None = None
     after: Name | None = None  # train at the condition that is best for this other model

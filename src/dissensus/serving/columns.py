@@ -6,19 +6,10 @@ LEVEL_PREFIX = "p_"
 POSITIVE = "positive_probability"  # not p_positive: a level may be called "positive"
 SEEN = "seen_in"
 FLAG, REVIEW, DECISION = "flag", "review", "decision"
+NAMES = (POSITIVE, SEEN, "expected_rating", "likeliest", FLAG, REVIEW, DECISION, "disagreement")
 
 
 def is_predicted(column: object, questions: Iterable[str]) -> bool:
     """Whether `predict` writes a column of this name, for one of these questions."""
-    others = (
-        POSITIVE,
-        SEEN,
-        "expected_rating",
-        "likeliest",
-        FLAG,
-        REVIEW,
-        DECISION,
-        "disagreement",
-    )
     names = {str(column).removeprefix(f"{question}_") for question in questions}
-    return any(name.startswith(LEVEL_PREFIX) or name in others for name in names)
+    return any(name.startswith(LEVEL_PREFIX) or name in NAMES for name in names)
