@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dissensus.metrics.worth import assess
+from dissensus.metrics.assessment import assess
 from dissensus.serving.verdict import against_annotator
 from validation.intervals import SAMPLES, population_size, scored_systems
 from validation.rows import MOST_FALSE_ALARMS, coverage_row, holds_truth, rate_row

@@ -44,6 +44,20 @@ IDS = ["QID1", "QID2", "QID3"]
 LOOP = [f"{t} - <p>How <b>kind</b> is ${{lm://Field/1}}?</p>" for t in TEXTS]
 # The export, the tool that it names, and how many ratings it leaves out.
 EXPORTS = {
+    "Potato, a column for each level": (
+        table(
+            "instance_id,text,user_id,kind.1,kind.2,kind.3",
+            [(i, t, who, *(k if k == v else "" for k in (1, 2, 3))) for i, t, who, v in ROWS],
+        ),
+        0,
+    ),
+    "LimeSurvey": (
+        [
+            ["id", "submitdate", "lastpage", "seed", *TEXTS],
+            *([who, "1980-01-01", 2, 3, *levels] for who, levels in GIVEN.items()),
+        ],
+        0,
+    ),
     "LeWiDi": (
         {
             str(i): {
@@ -228,6 +242,7 @@ def test_an_export_gives_the_same_ratings_however_it_was_saved(name, write):
     content, dropped = EXPORTS[name]
     ways = [{}, {"separator": ";", "encoding": "utf-16", "above": "Wave 1\n\n", "upper": True}]
     flat = isinstance(content, list) and isinstance(content[0], list)
+    ways[1]["upper"] = name != "LimeSurvey"  # its headers are the texts
     for each in [saved(content, **way) for way in ways] if flat else [content]:
         found, ratings = counts(write(each, "export"))
         assert (found, sum(ratings.log.dropped.values())) == (COUNTS, dropped)

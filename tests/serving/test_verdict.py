@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import dissensus
+from dissensus.metrics.assessment import AgainstAnnotator, Measured, assess
 from dissensus.metrics.measures import METRICS
 from dissensus.metrics.scored import Scored
 from dissensus.metrics.threshold import Threshold, choose_threshold
-from dissensus.metrics.worth import Figure, StandIn, assess
 from dissensus.serving.verdict import against_annotator, statements
 
 
@@ -103,8 +103,10 @@ def test_the_card_says_first_that_a_precision_was_refused(tmp_path):
     [(-0.04, 0.05, "about as well"), (-0.04, 0.3, "cannot tell"), (0.01, 0.3, "worse than")],
 )
 def test_only_a_narrow_interval_makes_a_model_about_as_good_as_an_annotator(low, high, words):
-    difference = Figure(value=(low + high) / 2, low=low, high=high, items=100)
-    found = StandIn(in_levels=True, model=0.5, annotator=0.5, prior=1, difference=difference)
+    difference = Measured(value=(low + high) / 2, low=low, high=high, items=100)
+    found = AgainstAnnotator(
+        in_levels=True, model=0.5, annotator=0.5, prior=1, difference=difference
+    )
     assert words in against_annotator(found)
 
 

@@ -16,6 +16,6 @@ class Answer(NamedTuple):
 
 
 def answer(name: str, title: str, tables: Tables) -> Answer:
-    """`tables` have been through `named`."""
+    """One analysis's sentences, tables and figures. Its `tables` name the systems already."""
     module, analysis = import_module(f"dissensus.analyses.{name}"), ANALYSES[name]
     return Answer(analysis, module.sentences(tables), module.grids(title, tables))

@@ -16,7 +16,7 @@ from dissensus.core.items import NO_GOLD, Items
 from dissensus.display.grids import Grid, Tables
 from dissensus.display.styles import FIRST, styles_of
 from dissensus.display.theme import legend, panels, shortened, width
-from dissensus.display.wording import described, judged, sentence
+from dissensus.display.wording import described, sentence, verdict_on_interval
 from dissensus.evaluation.tables import frame
 from dissensus.metrics.bootstrap import resampled
 from dissensus.metrics.claims import Verdict
@@ -37,7 +37,7 @@ def _per_item(items: Items) -> tuple[dict[str, np.ndarray], np.ndarray]:
 
 
 def _temperatures(r: Predictions) -> np.ndarray:
-    """Of the test items, as the mean over classes."""
+    """Each test item's learned temperature, as the mean over the classes."""
     assert r.temperatures is not None
     return r.temperatures[r.sides == "test"].astype(float).mean(1)
 
@@ -130,12 +130,12 @@ def sentences(tables: Tables) -> list[str]:
     """The answer in words."""
     table, classes, lines = tables["ats_correlation"], tables["ats_classes"], []
     for row in table[table["measure"] == "observed_agreement"].itertuples():
-        if (found := judged(row)) == Verdict.TOO_FEW:
-            lines.append(f"For {described(row)}, r = {_r(row)} with agreement: {found.value}.")
+        if (outcome := verdict_on_interval(row)) == Verdict.TOO_FEW:
+            lines.append(f"For {described(row)}, r = {_r(row)} with agreement: {outcome.value}.")
             continue
-        way = "lower" if found == Verdict.ABOVE else "higher"
+        way = "lower" if outcome == Verdict.ABOVE else "higher"
         link = f"{way} temperatures to items where annotators disagree"
-        if found == Verdict.UNCLEAR:
+        if outcome == Verdict.UNCLEAR:
             link = "temperatures with no clear link to the annotators' agreement"
         own = classes[classes["condition"] == row.condition]
         over = own[own["coldest_quarter"] > 1.25 * own["all_items"]]
@@ -186,7 +186,7 @@ def draw_ats_classes(tables: Tables) -> Figure:
 
 
 def draw_classes(classes: pd.DataFrame) -> Figure:
-    """The same for each system of a table, beside all the test items."""
+    """Each system's classes among its lowest temperatures, beside those of all test items."""
     largest = (
         classes.groupby("level", sort=False)["coldest_quarter"].max().nlargest(int(3 * width()))
     )

@@ -36,12 +36,14 @@ _METRICS = ("brier", "rps", "kl", "accuracy", "brier_binary", "f1")
 
 def tables(given: AnalysisInputs) -> Tables:
     """The metrics of each group, and the worst misses."""
-    found = list(slices.by_agreement(given.items))
-    found += slices.by_columns(given.columns) if given.columns else []
+    all_slices = list(slices.by_agreement(given.items))
+    all_slices += slices.by_columns(given.columns) if given.columns else []
     seeds = [(r, r.calibrated()) for r in given.best]
     system = given.best[0].run.system
     rows = [
-        (*system, *row, each.people) for each in found for row in _judge(each, seeds, given.draws)
+        (*system, *row, part.people)
+        for part in all_slices
+        for row in _judge(part, seeds, given.draws)
     ]
     columns = ["kind", "by", "group", "items", "metric", "mean", "low", "high", "floor", "note"]
     table = frame(given.dataset, rows, [*columns, "people"]).astype({"people": "Int64"})
@@ -59,7 +61,7 @@ def _judge(
             own.append(replace(narrowed, gold=None) if part.kind == "annotators" else narrowed)
             groups.append(r.test_groups[here])
     head = (part.kind, part.by, part.group, round(sum(map(len, own)) / len(seeds)))
-    unrelated = round(sum(len(np.unique(each)) for each in groups) / len(seeds))
+    unrelated = round(sum(len(np.unique(group)) for group in groups) / len(seeds))
     if not enough(items=unrelated):
         yield (
             *head,
@@ -114,7 +116,7 @@ def _misses(given: AnalysisInputs, seeds: list[tuple[Predictions, Scored]]) -> p
     def spread(shares: np.ndarray) -> str:
         return "; ".join(f"{k}: {v:.0%}" for k, v in zip(levels, shares, strict=True) if v >= 0.045)
 
-    found = [
+    misses = [
         (
             *seeds[0][0].run.system,
             items.ids[rows[k]],
@@ -127,7 +129,7 @@ def _misses(given: AnalysisInputs, seeds: list[tuple[Predictions, Scored]]) -> p
         for k in np.argsort(-gaps, kind="stable")[:MISSES]
     ]
     columns = ["item_id", "text", "ratings", "rated", "predicted", "distance"]
-    return frame(given.dataset, found, columns)
+    return frame(given.dataset, misses, columns)
 
 
 def shown(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:
@@ -140,7 +142,7 @@ def shown(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame
 
 def grids(title: str, tables: Tables) -> list[Grid]:
     """The tables, laid out for reading."""
-    table, found = tables["breakdown"], []
+    table, laid_out = tables["breakdown"], []
     for by, main, largest in shown(table):
         part = table[(table["by"] == by) & (table["kind"] == main["kind"].iloc[0])]
         metrics, rows = list(dict.fromkeys(part["metric"])), []
@@ -151,8 +153,8 @@ def grids(title: str, tables: Tables) -> list[Grid]:
         header = [by, "", "Test items", *(TITLES.get(name) or heading(name) for name in metrics)]
         more = f", the largest {len(rows)} of {len(main):,}" if len(rows) < len(main) else ""
         caption = f"{title}: {main['condition'].iloc[0]} by {by}{more}"
-        found.append(Grid(caption, header, rows, names=2))
-    return [*found, _miss_grid(tables)]
+        laid_out.append(Grid(caption, header, rows, names=2))
+    return [*laid_out, _miss_grid(tables)]
 
 
 def _miss_grid(tables: Tables) -> Grid:
@@ -186,14 +188,14 @@ def sentences(tables: Tables) -> list[str]:
 
 
 def _spread(groups: list[Any]) -> str:
-    """Of the groups with enough people, if there are two; and otherwise with no verdict."""
+    """Compare the groups that have enough people; with under two such, give no verdict."""
     if len(groups) < 2:
         return "there are not two groups to compare"
     large = [g for g in groups if pd.isna(g.people) or enough(items=None, people=g.people)]
     best, *_, worst = large if len(large) > 1 else groups
     people = None if pd.isna(best.people) else min(best.people, worst.people)
     sizes = {"items": min(best.items, worst.items), "people": people, "seeds": best.seeds}
-    found = verdict(worst.low - best.high, worst.high - best.low, **sizes)
+    outcome = verdict(worst.low - best.high, worst.high - best.low, **sizes)
     ends = " to ".join(
         f"{end.mean:.3f} for {quoted(end.group)}"
         + ("" if people is None else f" ({counted(end.people, 'annotator')})")
@@ -202,7 +204,7 @@ def _spread(groups: list[Any]) -> str:
     _, per_rating, metric = best.metric.rpartition("rating_")
     score = score_words(metric) + " per rating" * bool(per_rating)
     among = " among the groups with enough people" * (1 < len(large) < len(groups))
-    words = "their intervals do not overlap" if found == Verdict.ABOVE else found.value
+    words = "their intervals do not overlap" if outcome == Verdict.ABOVE else outcome.value
     return f"the {score} runs{among} from {ends}: {words}"
 
 

@@ -15,7 +15,7 @@ from dissensus.display.names import main_metric_of
 from dissensus.display.numbers import ABSENT, heading, interval, number
 from dissensus.display.styles import FIRST, SECOND
 from dissensus.display.theme import BAND, legend, panels
-from dissensus.display.wording import score_words, tested
+from dissensus.display.wording import score_words, verdict_on_test
 from dissensus.evaluation.comparisons import adjusted
 from dissensus.evaluation.tables import frame
 from dissensus.metrics.bootstrap import bootstrap, enough_draws
@@ -86,9 +86,9 @@ def sentences(tables: Tables) -> list[str]:
     size = thin.loc[(thin["ratings"] - whole.ratings / 2).abs().idxmin(), "per_item"]
     few_ratings, few_items = curves[curves["per_item"].isin([size])].itertuples()
     test = next(tests[tests["per_item"] == size].itertuples())
-    if (found := tested(test)) == Verdict.TOO_FEW:
+    if (outcome := verdict_on_test(test)) == Verdict.TOO_FEW:
         verdict = f"Whether items or ratings help more: {TOO_LITTLE}."
-    elif found == Verdict.UNCLEAR:
+    elif outcome == Verdict.UNCLEAR:
         verdict = f"There is no clear difference (Holm-adjusted p = {test.p_holm:.3f})."
     else:
         better = "More items helped more than more ratings an item"

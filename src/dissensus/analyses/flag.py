@@ -30,26 +30,26 @@ _COLUMNS = [
 
 
 def tables(given: AnalysisInputs) -> Tables:
-    """For the seeds' average: what each aim gives, and the whole curve."""
+    """What each aim for the flag gives, and the whole curve, for the seeds' average."""
     seeds = on_first_split(given.best)
-    model = replace(seeds[0], logits=averaged([each.logits for each in seeds]))
+    model = replace(seeds[0], logits=averaged([entry.logits for entry in seeds]))
     if model.cut is None:
         raise InputError(f"{given.dataset} has no positive classes. Name one with positive_from.")
     validation, scored = model.calibrated("validation"), model.calibrated()
     test, groups = scored.rated, model.test_groups[scored.has_ratings]
-    aims = [{}, *({"precision": each} for each in PRECISIONS), *({"recall": e} for e in RECALLS)]
+    aims = [{}, *({"precision": entry} for entry in PRECISIONS), *({"recall": e} for e in RECALLS)]
     chosen = [choose_threshold(validation.q_positive, validation.positive, **aim) for aim in aims]
     scores = test.q_positive[test.positive]
     steps = np.quantile(scores, np.linspace(0, 1, _POINTS), method="lower") if len(scores) else []
 
     def table(thresholds: list[float]) -> pd.DataFrame:
-        found = _at(thresholds, test, groups, given.draws)
-        rows = frame(given.dataset, ((*model.run.system, *row) for row in found), _COLUMNS)
+        measured = _at(thresholds, test, groups, given.draws)
+        rows = frame(given.dataset, ((*model.run.system, *row) for row in measured), _COLUMNS)
         sizes = {"test_items": len(test), "positives": test.positive.sum()}
         return rows.assign(**sizes, test_groups=len(np.unique(groups)))
 
-    aimed = table([each.value if each.met else np.nan for each in chosen])
-    aimed.insert(aimed.columns.get_loc("threshold"), "aim", [each.aim for each in chosen])
+    aimed = table([entry.value if entry.met else np.nan for entry in chosen])
+    aimed.insert(aimed.columns.get_loc("threshold"), "aim", [entry.aim for entry in chosen])
     return {"flag": aimed, "flag_curve": table(list(np.unique(steps)))}
 
 

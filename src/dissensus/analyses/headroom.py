@@ -42,8 +42,8 @@ def tables(given: AnalysisInputs) -> Tables:
     table = table.assign(covered=covered, chosen=chosen, low=np.nan, high=np.nan)
     main = given.best[0].calibrated().main_metric
     both = {"model": [r.calibrated() for r in given.best], "prior": [r.prior() for r in given.best]}
-    found = bootstrap(both, [r.test_groups for r in given.best], [main], given.draws)
-    gap = found["model", main] - found["prior", main]
+    estimates = bootstrap(both, [r.test_groups for r in given.best], [main], given.draws)
+    gap = estimates["model", main] - estimates["prior", main]
     table.loc[chosen & (table["metric"] == main), ["low", "high"]] = gap.interval
     return {"headroom": given.supported(table)}
 
@@ -73,18 +73,18 @@ def sentences(tables: Tables) -> list[str]:
     metric = main_metric_of(table)
     best = next(table[(table["metric"] == metric) & table["chosen"]].itertuples())
     mean, prior, floor = (number(value, metric) for value in (best.mean, best.prior, best.floor))
-    found = verdict(best.low, best.high, items=best.test_groups)
+    outcome = verdict(best.low, best.high, items=best.test_groups)
     lines = [
         f"With this encoder, validation items choose {described(best)}. Over its seeds, its "
         f"{score_words(metric)} is {mean}, against {prior} for giving every item the same answer: "
-        f"{found.value}."
+        f"{outcome.value}."
     ]
-    if found == Verdict.TOO_FEW:
+    if outcome == Verdict.TOO_FEW:
         return lines
     if pd.isna(best.floor):
         return [*lines, "No test item has two ratings, so the best possible score is unknown."]
     lines.append(f"With this few ratings an item, even a perfect model would score about {floor}.")
-    if found != Verdict.BELOW or pd.isna(best.covered):
+    if outcome != Verdict.BELOW or pd.isna(best.covered):
         return lines
     if best.covered >= 1:
         lines.append("The model is at that floor, as far as these test items can tell.")

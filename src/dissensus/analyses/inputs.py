@@ -14,7 +14,7 @@ from dissensus.metrics.predictions import Predictions
 
 @dataclass(frozen=True)
 class AnalysisInputs:
-    """For one dataset and encoder. Those with a default are filled if the analysis `needs` them."""
+    """One dataset and encoder. A field with a default is filled if the analysis `needs` it."""
 
     dataset: str
     encoder: str

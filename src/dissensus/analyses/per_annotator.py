@@ -8,7 +8,7 @@ from dissensus.analyses.inputs import AnalysisInputs
 from dissensus.annotators.personal import adjusted
 from dissensus.core.errors import InputError
 from dissensus.display.grids import Grid, Tables
-from dissensus.display.wording import judged
+from dissensus.display.wording import verdict_on_interval
 from dissensus.evaluation.selection import on_first_split
 from dissensus.evaluation.tables import frame
 from dissensus.metrics.bootstrap import resampled
@@ -41,13 +41,13 @@ def tables(given: AnalysisInputs) -> Tables:
                 statistics[metric, whose].append(
                     share(np.bincount(item, error, len(counts)), counts)
                 )
-    estimates, found = resampled(statistics, [r.test_groups for r in seeds], given.draws), []
+    estimates, table_rows = resampled(statistics, [r.test_groups for r in seeds], given.draws), []
     for metric in TITLES:
         before, after = estimates[metric, "crowd"], estimates[metric, "personal"]
-        found.append(
+        table_rows.append(
             (*seeds[0].run.system, metric, before.value, after.value, *(after - before).interval)
         )
-    table = frame(given.dataset, found, ["metric", "crowd", "personal", "low", "high"])
+    table = frame(given.dataset, table_rows, ["metric", "crowd", "personal", "low", "high"])
     return {"per_annotator": given.supported(table)}
 
 
@@ -64,7 +64,7 @@ def grids(title: str, tables: Tables) -> list[Grid]:
 def sentences(tables: Tables) -> list[str]:
     """The answer in words."""
     row = next(tables["per_annotator"].itertuples())
-    verdict, change = judged(row), abs(row.personal / row.crowd - 1)
+    verdict, change = verdict_on_interval(row), abs(row.personal / row.crowd - 1)
     size = f", by {change:.1%}" if verdict in (Verdict.BELOW, Verdict.ABOVE) else ""
     return [
         f"Knowing who rates, the log loss of a test rating is {row.personal:.3f}, against "

@@ -12,7 +12,7 @@ from dissensus.display.names import main_metric_of
 from dissensus.display.numbers import ABSENT, heading, number
 from dissensus.display.styles import styles_of
 from dissensus.display.theme import legend, panels
-from dissensus.display.wording import contrast, described, judged
+from dissensus.display.wording import contrast, described, verdict_on_interval
 from dissensus.evaluation import comparisons
 from dissensus.evaluation.tables import frame
 from dissensus.metrics.bootstrap import resampled
@@ -65,10 +65,10 @@ def _reliability(given: AnalysisInputs, systems: list[list[Predictions]]) -> pd.
     statistics, points = {}, {}
     for seeds in systems:
         sums = [_binned(r.calibrated()) for r in seeds]
-        count, predicted, _ = np.sum([each.sum(1) for each in sums], 0)
+        count, predicted, _ = np.sum([part.sum(1) for part in sums], 0)
         for index in np.flatnonzero(count).tolist():
             key = (*seeds[0].run.system, index)
-            statistics[key] = [share(each[2, :, index], each[0, :, index]) for each in sums]
+            statistics[key] = [share(part[2, :, index], part[0, :, index]) for part in sums]
             points[key] = count[index] / len(seeds), predicted[index] / count[index]
     observed = resampled(statistics, [r.test_groups for r in systems[0]], given.draws)
     rows = [(*key, *points[key], e.value, *e.interval) for key, e in observed.items()]
@@ -88,10 +88,10 @@ def grids(title: str, tables: Tables) -> list[Grid]:
         }
         rows.append([str(condition), *(cells.get(name, ABSENT) for name in shown)])
     caption = f"{title}: test items at fitted temperatures, ± half the 95% interval"
-    found = [Grid(caption, ["Condition", *map(heading, shown)], rows)]
+    laid_out = [Grid(caption, ["Condition", *map(heading, shown)], rows)]
     if len(tests := tables["scaled_significance"]):
-        found.append(significance_grid(f"{title}, at fitted temperatures", tests))
-    return found
+        laid_out.append(significance_grid(f"{title}, at fitted temperatures", tests))
+    return laid_out
 
 
 def sentences(tables: Tables) -> list[str]:
@@ -112,8 +112,8 @@ def sentences(tables: Tables) -> list[str]:
     if not len(scores):
         return lines or ["The other measures need a probability for every level."]
     best = table[table["condition"] == scores.loc[scores["chosen"].idxmax(), "condition"]]
-    found = {row.metric: row for row in best.itertuples()}
-    gap, r = found["dist_ce"], found["disagreement_pearson"]
+    by_metric = {row.metric: row for row in best.itertuples()}
+    gap, r = by_metric["dist_ce"], by_metric["disagreement_pearson"]
     lines.append(
         f"On an average item, {described(gap)}, puts {gap.mean:.0%} of its probability where the "
         "annotators did not; part of that is the luck of a few annotators."
@@ -121,7 +121,7 @@ def sentences(tables: Tables) -> list[str]:
     if pd.isna(r.mean):
         reason = METRICS[r.metric].undefined
         return [*lines, f"Whether it foresees their disagreement is unknown: {reason}."]
-    if (outcome := judged(r)) == Verdict.TOO_FEW:
+    if (outcome := verdict_on_interval(r)) == Verdict.TOO_FEW:
         return [*lines, f"Whether it foresees their disagreement: {outcome.value}."]
     strength = "weakly" if r.mean < 0.4 else "partly" if r.mean < 0.8 else "closely"
     links = {Verdict.ABOVE: f"{strength} follows", Verdict.BELOW: "runs against"}

@@ -13,7 +13,7 @@ from dissensus.analyses.inputs import AnalysisInputs
 from dissensus.display.grids import Grid, Tables
 from dissensus.display.styles import FIRST, SECOND
 from dissensus.display.theme import BAND, legend, panels
-from dissensus.display.wording import judged
+from dissensus.display.wording import verdict_on_interval
 from dissensus.evaluation.tables import frame
 from dissensus.metrics.bootstrap import resampled
 from dissensus.metrics.claims import Verdict
@@ -53,7 +53,7 @@ def tables(given: AnalysisInputs) -> Tables:
                 statistics[name, share, "ordered"].append(mean(error * left))
                 statistics[name, share, "random"].append(mean(error * left.mean()))
     unread = [_errors(r.prior().rated) for r in given.best]
-    prior = {name: np.mean([each[name][0].mean() for each in unread]) for name in ERRORS}
+    prior = {name: np.mean([errors[name][0].mean() for errors in unread]) for name in ERRORS}
     estimates, rows = resampled(statistics, groups, given.draws), []
     for name in ERRORS:
         for share in SHARES:
@@ -114,8 +114,8 @@ def sentences(tables: Tables) -> list[str]:
     rows = {row.share: row for row in table[table["error"] == "mistakes"].itertuples()}
     before, after = rows[0], rows[QUOTED_SHARE]
     words = {Verdict.BELOW: "so the order helps", Verdict.ABOVE: "so the order does harm"}
-    verdict = words.get(found := judged(after), found.value)
-    if not before.left and found != Verdict.TOO_FEW:
+    verdict = words.get(outcome := verdict_on_interval(after), outcome.value)
+    if not before.left and outcome != Verdict.TOO_FEW:
         return ["The model decides every test item rightly, so review would change none."]
     return [
         f"Going by its likeliest answer, the model decides {before.left:.1%} of the test items "

@@ -41,7 +41,7 @@ def by_agreement(items: Items) -> Iterator[Slice]:
 
 
 def by_columns(ratings: Ratings) -> Iterator[Slice]:
-    """`ratings` has the attributes of `breakdown_columns`."""
+    """The slices of the items and of the annotators, by the attributes that the ratings hold."""
     counts = ratings.items.counts
     for key, column in ratings.attributes.items():
         kind, _, name = key.partition(":")

@@ -83,7 +83,7 @@ class DistantAnnotator(Record):
 
 
 def distant_annotators(ratings: Ratings) -> list[DistantAnnotator]:
-    """Those whose mean distance from the other annotators of their items is well above the usual.
+    """The annotators who lie much further from the others on their items than is usual.
 
     That is 1.3 times the median annotator's, and three standard errors beyond it. A distant
     annotator may be careless or may hold a minority view, so none is removed unasked.
@@ -98,7 +98,7 @@ def distant_annotators(ratings: Ratings) -> list[DistantAnnotator]:
         return []
     apart = (counts @ distances(counts.shape[1], ordered=ordered))[item, level] / others[shared]
     above = level - ((counts @ np.arange(counts.shape[1]))[item] - level) / others[shared]
-    mean, lean = (np.bincount(who, each)[judged] / n[judged] for each in (apart, above))
+    mean, lean = (np.bincount(who, values)[judged] / n[judged] for values in (apart, above))
     usual = float(np.median(mean))
     far = (mean > 1.3 * usual) & (mean - usual > 3 * apart.std() / np.sqrt(n[judged]))
     return [

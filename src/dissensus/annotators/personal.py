@@ -52,9 +52,9 @@ def fit_personal(ratings: Ratings, log_q: np.ndarray) -> Personal:
     }
 
     def terms_of(first: Coded, *others: Coded) -> Terms:
-        found, known = _fit(log_q[item], level, [first, *others], fold), first.codes >= 0
-        totals = np.zeros((len(first.names), found.shape[1]))
-        np.add.at(totals, first.codes[known], found[known])
+        fitted, known = _fit(log_q[item], level, [first, *others], fold), first.codes >= 0
+        totals = np.zeros((len(first.names), fitted.shape[1]))
+        np.add.at(totals, first.codes[known], fitted[known])
         counts = np.bincount(first.codes[known], minlength=len(first.names))
         named = zip(first.names, totals, counts, strict=True)
         return {name: (total / n).round(5).tolist() for name, total, n in named if n}
@@ -95,8 +95,8 @@ def _fit(
 
         for penalty in penalties:
             start, steps = (weights / unit).ravel(), {"maxiter": 60, "ftol": 1e-7}
-            found = minimize(value_and_slope, start, (penalty,), "L-BFGS-B", True, options=steps)
-            yield (weights := found.x.reshape(-1, width) * unit)
+            minimum = minimize(value_and_slope, start, (penalty,), "L-BFGS-B", True, options=steps)
+            yield (weights := minimum.x.reshape(-1, width) * unit)
 
     gain = np.zeros(len(_PENALTIES))
     for number in range(min(_FOLDS, -(-_FOLDS * _ENOUGH_HELD_OUT // len(z)))):

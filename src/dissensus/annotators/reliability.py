@@ -45,7 +45,7 @@ def check_levels(
 
 
 def check_classes(ratings: Ratings, classes: TrueClasses, *, with_model: bool) -> Checks:
-    """For classes, it is the multi-class Matthews correlation with the posterior without theirs."""
+    """Each annotator's Matthews correlation with the classes' posterior, less their own rating."""
     checked = _checked_rows(ratings, with_model=with_model)
     people, levels = len(ratings.annotator.names), len(ratings.items.scale)
     given = count_levels(ratings.annotator.codes[checked], ratings.level[checked], people, levels)

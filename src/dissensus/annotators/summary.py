@@ -27,7 +27,7 @@ class Gold(Record):
 
 
 class Spread(Record):
-    """Of the number of ratings an item."""
+    """The least, the median and the most ratings that an item has."""
 
     min: int
     median: float
@@ -227,5 +227,5 @@ def _gold(items: Items) -> Gold:
 
 
 def _rounded(value: float | None) -> float | None:
-    """Without the last digits, which depend on the order of summation."""
+    """A value without its last digits, which depend on the order of summation."""
     return None if value is None else round(value, 12)

@@ -94,12 +94,12 @@ class RatedQuestions:
     @property
     def summary(self) -> dict[str, Any]:
         """What `inspect --json` prints."""
-        return by_question({name: each.summary for name, each in self.questions.items()})
+        return by_question({name: rated.summary for name, rated in self.questions.items()})
 
     @cached_property
     def items(self) -> pd.DataFrame:
         """Each question's items, with its name in the column `question`."""
-        parts = (each.items.assign(question=name) for name, each in self.questions.items())
+        parts = (rated.items.assign(question=name) for name, rated in self.questions.items())
         return pd.concat(parts, ignore_index=True)
 
     def _fresh_items(self, question: str | None) -> FreshItems:
@@ -112,7 +112,7 @@ class RatedQuestions:
         return self.questions[question]._fresh_items(question)
 
     def __repr__(self) -> str:
-        return "\n\n".join(f"{quoted(name)}: {each!r}" for name, each in self.questions.items())
+        return "\n\n".join(f"{quoted(name)}: {rated!r}" for name, rated in self.questions.items())
 
 
 def read(
@@ -152,9 +152,9 @@ def read(
     def named(value: Any, name: str) -> Any:
         """Paths as strings, and data in memory under a name that stands for it."""
         if isinstance(value, Mapping):
-            return {key: named(each, f"{name}[{key!r}]") for key, each in value.items()}
+            return {key: named(inner, f"{name}[{key!r}]") for key, inner in value.items()}
         if isinstance(value, list | tuple):
-            return [named(each, f"{name}[{place}]") for place, each in enumerate(value)]
+            return [named(inner, f"{name}[{place}]") for place, inner in enumerate(value)]
         if isinstance(value, pd.DataFrame | np.ndarray) and name.startswith("features"):
             in_memory[name] = as_matrix(value) if isinstance(value, pd.DataFrame) else value
         elif isinstance(value, pd.DataFrame):

@@ -54,13 +54,13 @@ def _entry(
     if condition is not None:  # it also takes the place of a model's own
         entry["conditions"] = listed(condition)
         entry["models"] = [
-            parse_model(each).model_dump() | {"conditions": None} for each in entry["models"]
+            parse_model(given).model_dump() | {"conditions": None} for given in entry["models"]
         ]
     return entry if seeds is None else entry | {"seeds": seeds}
 
 
 class Trainings:
-    """`settings` are a config's top-level keys, and `choices` are the keywords of `fit`."""
+    """The runs that `fit` trains. `settings` are a study's keys, and `choices` its keywords."""
 
     def __init__(
         self, rated: RatedItems, settings: dict[str, Any], cache: Path | None = None, **choices: Any
@@ -73,7 +73,10 @@ class Trainings:
         self.weights: dict[Run, bytes] = {}
         self.encoders: dict[str, Pretrained | None] = {}
         dataset = self.dataset
-        labels = {dataset.soft_label, *(each.label for each in study.all_conditions(dataset))}
+        labels = {
+            dataset.soft_label,
+            *(condition.label for condition in study.all_conditions(dataset)),
+        }
         check_ready(study, dataset, ratings)
         self._feature_names = rated._feature_names
         self._items = with_sides(ratings.items, study.split_seed, dataset.name, dataset.shares)
@@ -95,7 +98,7 @@ class Trainings:
         best, choice = recommend(list(self.runs.values()), study.select_by, study.finetuned)
         return export(
             best,
-            [self.weights[each.run] for each in best],
+            [self.weights[seed.run] for seed in best],
             aims=Aims(**study.aims),
             made=now(),
             feature_names=self._feature_names,
@@ -114,7 +117,7 @@ class Trainings:
         run, items = self._study.fold_run(self.dataset), self._items
         sides = [fold_sides(items, Fold(scope, n), self.dataset.name) for n in range(FOLDS)]
         features = self._embeddings(self._study.encoders_of(self.dataset)[0])
-        folds = [self._train(run, parse_model(run.model), features, each)[0] for each in sides]
+        folds = [self._train(run, parse_model(run.model), features, fold)[0] for fold in sides]
         return cross_fitted(items, scope, folds)
 
     def _train_all(self, encoder: Encoder) -> None:
@@ -157,7 +160,7 @@ class Trainings:
                     unknown_warning(record.unknown, "encoder="), UnknownTokens, stacklevel=4
                 )
             self._vectors[encoder.name] = [
-                np.concatenate(each, dtype=np.float32) for each in zip(*blocks, strict=True)
+                np.concatenate(parts, dtype=np.float32) for parts in zip(*blocks, strict=True)
             ]
         return self._vectors[encoder.name]
 
@@ -179,7 +182,7 @@ class Trainings:
             device=self._study.device,
         )
         target = soft_target(items, soft_label, self._posteriors.get(soft_label or ""))
-        found = Predictions(
+        predictions = Predictions(
             run, items, cut, done.rows, sides[done.rows], done.logits, done.temperatures, target
         )
-        return found, to_bytes(done.fitted, model)
+        return predictions, to_bytes(done.fitted, model)

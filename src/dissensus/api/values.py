@@ -11,7 +11,7 @@ from dissensus.ratings.formats.records import cell
 from dissensus.ratings.formats.table import clean_id
 from dissensus.ratings.matrices import NamedMatrix
 
-_SWITCHES = ("no_text", "nominal", "multi_label", "pool", "optional")  # keys that are true or false
+_SWITCHES = ("no_text", "nominal", "multi_label", "pool", "optional", "file_per_annotator")
 
 
 def plain_keys(keys: Mapping[str, Any]) -> dict[str, Any]:

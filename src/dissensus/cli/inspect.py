@@ -16,17 +16,17 @@ _ANNOTATORS_SHOWN = 5
 
 def main(args: Namespace) -> int:
     """Print how the ratings were read, and their summary."""
-    found = {}
+    summaries = {}
     for question, files in sources.only_dataset(args).questions().items():
         ratings = files.read()
         summary = summarise(ratings, files.dataset.positive_from)
-        found[question] = summary.model_dump(mode="json")
+        summaries[question] = summary.model_dump(mode="json")
         lines = [f"\nQuestion: {quoted(question)}"] * bool(question) + ratings.log.decisions
         print(*lines, sep="\n", file=sys.stderr if args.json else sys.stdout)
         if not args.json:
             print("", *overview(summary), *_details(summary), *warning_lines(summary), sep="\n")
     if args.json:
-        print(json.dumps(by_question(found), indent=1))
+        print(json.dumps(by_question(summaries), indent=1))
     return 0
 
 
@@ -82,7 +82,7 @@ def habit_lines(summary: Summary) -> list[str]:
     """How many annotators have each habit, and the busiest of those who are marked."""
     lines = ["", "Annotators (a lean is a point of view, not a fault):"] * bool(summary.habits)
     for habit, count in summary.habits.items():
-        names = [each.annotator for each in summary.marked_annotators if each.habit == habit]
+        names = [marked.annotator for marked in summary.marked_annotators if marked.habit == habit]
         who = f": {listing(names, _ANNOTATORS_SHOWN)}" if names else ""
         lines.append(f"  {count:,} {habit} ({HABITS[habit]}){who}")
     return lines

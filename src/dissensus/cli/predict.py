@@ -25,9 +25,10 @@ from dissensus.encoders.embeddings import unknown_warning
 from dissensus.evaluation.matching import text_columns
 from dissensus.ratings.archives import open_archive
 from dissensus.ratings.formats import names
+from dissensus.ratings.formats.columns import Row
 from dissensus.ratings.formats.files import text_file
 from dissensus.ratings.formats.opening import open_table
-from dissensus.ratings.formats.table import Row, Table
+from dissensus.ratings.formats.table import Table
 from dissensus.ratings.matrices import Features
 from dissensus.serving.audience import UnknownAnnotator, unknown_annotators
 from dissensus.serving.columns import REVIEW
@@ -80,7 +81,7 @@ def main(args: Namespace) -> int:
 
     def chunks() -> Iterator[bytes]:
         yield _as_csv([_header(table.columns, list(empty.columns))])
-        rows, meter = table.rows(), Meter("Predicted", "rows", delay=10)
+        rows, meter = table.body.rows(), Meter("Predicted", "rows", delay=10)
         while chunk := list(islice(rows, _ROWS_AT_A_TIME)):
             predicted = predict(chunk)
             totals.update({key: predicted.attrs[key] for key in ("truncated", "unknown")})
@@ -127,7 +128,9 @@ def _tell(*lines: str) -> None:
 
 
 def _numbered(path: Path, rows: int) -> Table:
-    return Table(str(path), ["row"], lambda: ((row, [str(row)]) for row in range(rows)), "row")
+    return Table.of_rows(
+        str(path), ["row"], lambda: ((row, [str(row)]) for row in range(rows)), "row"
+    )
 
 
 def _open(path: Path, reading: Reading) -> Table:
@@ -138,7 +141,9 @@ def _open(path: Path, reading: Reading) -> Table:
     def rows() -> Iterator[Row]:
         return ((place, [line.rstrip("\r\n")]) for place, line in enumerate(file.lines(), 1))
 
-    return Table(str(path), ["text"], rows, notes={f"{file}, one text per line": None})
+    table = Table.of_rows(str(path), ["text"], rows)
+    table.note(f"{file}, one text per line")
+    return table
 
 
 def _text_columns(

@@ -209,6 +209,7 @@ class Reading(Strict):
         ),
     ] = None
     min_ratings: Annotated[Count, Flag(_ROWS, "N", "drop items with fewer")] = 1
+    file_per_annotator: bool = False  # where no column says who rated, the file's name does
     pool: bool = True  # ids that share a text are one item
     subsample: Subsample | None = None
     replace: dict[str, str] = {}
@@ -287,7 +288,7 @@ class Reading(Strict):
     def item_columns(self) -> list[str]:
         """The columns that say what an item is, whatever its kind."""
         own = [getattr(self, kind.column) for kind in INPUT_KINDS.values() if kind.column]
-        named = [[each] if isinstance(each, str) else each or [] for each in [*own, self.row]]
+        named = [[given] if isinstance(given, str) else given or [] for given in [*own, self.row]]
         return [*self.text, *(name for names in named for name in names)]
 
     @property
@@ -377,7 +378,7 @@ class Dataset(Reading):
 
     @property
     def kind(self) -> str:
-        """Its kind of input."""
+        """The dataset's kind of input, as a key of INPUT_KINDS."""
         return next(iter(kinds_named(vars(self))), "text")
 
     @property

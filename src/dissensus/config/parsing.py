@@ -93,7 +93,9 @@ def _with_suitable_encoders(settings: dict[str, Any]) -> dict[str, Any]:
         unfit = [key for key, encoder in ENCODERS.items() if encoder.reads != name]
         offered = listed if kind.encoder and isinstance(listed, list) else []
         fitting = [
-            each for each in offered if isinstance(each, dict) and each.get("name") not in unfit
+            candidate
+            for candidate in offered
+            if isinstance(candidate, dict) and candidate.get("name") not in unfit
         ]
         return entry | {"encoders": fitting or [_encoder(kind.default_encoder)]}
 

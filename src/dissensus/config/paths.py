@@ -39,9 +39,9 @@ def _with_paths(settings: dict[str, Any], place: Callable[[str], Path]) -> dict[
 
     def placed(value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: placed(each) for key, each in value.items()}
+            return {key: placed(inner) for key, inner in value.items()}
         if isinstance(value, list):
-            return [placed(each) for each in value]
+            return [placed(inner) for inner in value]
         return value if value in fetched else str(place(str(value)))
 
     changed = dict(settings)

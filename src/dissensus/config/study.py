@@ -125,7 +125,9 @@ class Study(Strict):
                 f"models: {model.name}: after must name a model that has no after itself, not "
                 f"{quoted(model.after)}. {suggestion(model.after, first)}"
             )
-        for condition in self.conditions_of(dataset, first[model.after]) if model.after else ():
+        if not model.after:
+            return
+        for condition in self.conditions_of(dataset, first[model.after]):
             if LABELS[condition.label].output != "levels":
                 raise ValueError(
                     f"models: {model.name}: after chooses by accuracy over the levels, which does "
@@ -181,7 +183,7 @@ class Study(Strict):
         return dataset.seeds or self.seeds
 
     def conditions_of(self, dataset: Dataset, model: Model) -> list[Condition]:
-        """Of a model that waits for another's best, only those that it names itself."""
+        """A model's conditions. One that waits for another's best has only those that it names."""
         return model.conditions or ([] if model.after else dataset.conditions or self.conditions)
 
     def all_conditions(self, dataset: Dataset) -> list[Condition]:
@@ -191,7 +193,7 @@ class Study(Strict):
     def runs_of(
         self, dataset: Dataset, encoder: str, best: Callable[[str], Condition] | None = None
     ) -> list[Run]:
-        """`best` gives a model's best condition. Without it, runs that need one are left out."""
+        """A dataset's runs on one encoder. Any that wait for a `best` condition need it."""
         return [
             Run(encoder, model.name, *condition, seed)
             for model in self.models_of(dataset)

@@ -51,7 +51,7 @@ def typed_scale(given: str | range, *, ends: bool) -> list[Level]:
     """The levels that 1,2,3 or 1..3 stands for; of a range, only the `ends` if asked."""
     if isinstance(given, range):
         return list(given[: limits.LEVELS + 1])
-    first, dots, last = (number(each) if each != ".." else 1 for each in given.partition(".."))
+    first, dots, last = (number(piece) if piece != ".." else 1 for piece in given.partition(".."))
     if not dots or first is None or last is None:
         return [_as_level(part) for part in comma_list(given)]
     if ends:
@@ -121,7 +121,9 @@ class Strict(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _no_unknown_key(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
+        if not isinstance(given, dict):
+            return given
+        for key in given:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {quoted(key)}. {suggestion(key, cls.model_fields)}")
         return given

@@ -112,7 +112,7 @@ def _locate(dotted: str, package: Path) -> source_trees.Located:
 
 @cache
 def _read(path: Path, name: str, changed: int) -> _Module:
-    """`changed` is the file's ctime, which keeps the cache from answering for an older content."""
+    """Parse a module. `changed` is its ctime, so that the cache never gives an older content."""
     return _Module(path, name)
 
 
@@ -155,14 +155,14 @@ def _pieces(node: ast.stmt) -> list[_Piece]:
 
 def _uses(node: ast.AST) -> frozenset[str]:
     """The names in a piece of code, each with the attributes that are taken of it."""
-    found, pending = set(), [node]
+    used, pending = set(), [node]
     while pending:
         inner, attributes = pending.pop(), ""
         while isinstance(inner, ast.Attribute):
             attributes = f".{inner.attr}{attributes}"
             inner = inner.value
         if isinstance(inner, ast.Name):
-            found.add(inner.id + attributes)
+            used.add(inner.id + attributes)
         else:
             pending += ast.iter_child_nodes(inner)
-    return frozenset(found)
+    return frozenset(used)

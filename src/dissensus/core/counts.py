@@ -12,7 +12,7 @@ def distribution(counts: np.ndarray) -> np.ndarray:
 
 
 def distribution_or_uniform(counts: np.ndarray) -> np.ndarray:
-    """The same, with equal shares for an item that has no rating."""
+    """Each item's share of ratings at each level; equal shares for an item with no rating."""
     return distribution(counts + ~counts.any(1, keepdims=True))
 
 

@@ -81,7 +81,7 @@ def counted(number: int, noun: str) -> str:
 
 @contextmanager
 def placed(place: str) -> Iterator[None]:
-    """Within it, an error's message starts with this place."""
+    """Put this place before the message of any InputError that the block raises."""
     try:
         yield
     except InputError as error:
@@ -93,12 +93,12 @@ _FLAG = re.compile(r'"[^"]*"| \(--[a-z-]+\)|(?<![\w/.-])--(?:shape (\w+)|([a-z][
 
 @contextmanager
 def naming_keywords() -> Iterator[None]:
-    """Within it, an error that would advise --min-ratings advises min_ratings= instead."""
+    """Make the block's errors advise Python's keywords, as in min_ratings=, and not flags."""
 
-    def keyword(found: re.Match[str]) -> str:
-        if found[1] or found[2]:
-            return f'shape="{found[1]}"' if found[1] else f"{found[2].replace('-', '_')}="
-        return found[0] if found[0][0] == '"' else ""  # a user's value stays; "(--flag)" goes
+    def keyword(match: re.Match[str]) -> str:
+        if match[1] or match[2]:
+            return f'shape="{match[1]}"' if match[1] else f"{match[2].replace('-', '_')}="
+        return match[0] if match[0][0] == '"' else ""  # a user's value stays; "(--flag)" goes
 
     try:
         yield

@@ -28,7 +28,7 @@ def bce(logits: Tensor, target: Tensor) -> Tensor:
 
 
 def kl(logits: Tensor, target: Tensor) -> Tensor:
-    """`ce` less the target's entropy, a constant: the gradients are the same."""
+    """KL divergence: cross-entropy less the target's entropy, so the gradients are the same."""
     return ce(logits, target) + target.xlogy(target).sum(-1)
 
 
@@ -81,7 +81,7 @@ def cum_ce(logits: Tensor, target: Tensor) -> Tensor:
 
 
 def cum_kl(logits: Tensor, target: Tensor) -> Tensor:
-    """`cum_ce` less its minimum, a constant: the gradients are the same."""
+    """Cumulative cross-entropy less its minimum, so the gradients are the same."""
     below, above = _around_cuts(target, lambda p: p.cumsum(-1))
     return cum_ce(logits, target) + (below.xlogy(below) + above.xlogy(above)).sum(-1)
 

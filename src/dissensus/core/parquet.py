@@ -129,7 +129,7 @@ def write_predictions(path: Path, stored: StoredPredictions) -> None:
     if stored.temperatures is not None:
         columns["temperature"] = _rows(stored.temperatures)
     named = {"run": stored.run, "budget": stored.budget}
-    _write(path, [pa.table(columns)], {key: each._asdict() for key, each in named.items() if each})
+    _write(path, [pa.table(columns)], {key: part._asdict() for key, part in named.items() if part})
 
 
 def read_predictions(path: Path) -> StoredPredictions:

@@ -39,7 +39,7 @@ class Condition(NamedTuple):
                 f"unknown loss {quoted(loss)}. {suggestion(loss, LOSSES)} A loss of your own is "
                 "named as module:function."
             )
-        fitting = [key for key, each in LOSSES.items() if each.fits(LABELS[label])]
+        fitting = [key for key, entry in LOSSES.items() if entry.fits(LABELS[label])]
         if loss not in fitting:
             raise InputError(f"in {name}, the loss does not fit the label. Use {listing(fitting)}.")
         return condition
@@ -55,7 +55,7 @@ class System(NamedTuple):
 
     @property
     def condition(self) -> Condition:
-        """Its label and loss."""
+        """The label and the loss."""
         return Condition(self.label, self.loss)
 
 
@@ -75,7 +75,7 @@ class Run(NamedTuple):
 
     @property
     def condition(self) -> Condition:
-        """Its label and loss."""
+        """The label and the loss."""
         return Condition(self.label, self.loss)
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,7 @@ Level = int | float | str
 FINE = 11  # past this many ordered levels, a near miss must count for more than a far one
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?")
+_TENTH_CODE = re.compile(r"\d+\.[1-9]0")
 
 
 def fold(text: str) -> str:
@@ -34,6 +36,18 @@ def canonical(value: Level) -> Level:
     """What all spellings of one level have in common."""
     parsed = number(str(value))
     return fold(str(value)) if parsed is None else parsed
+
+
+def clashing_codes(texts: Iterable[str]) -> list[str]:
+    """Two codes such as 1.1 and 1.10, which differ and yet are one number; or none."""
+    cleaned = set(map(fold, texts))
+    longer = (text for text in cleaned if _TENTH_CODE.fullmatch(text) and text[:-1] in cleaned)
+    return next(([text[:-1], text] for text in sorted(longer)), [])
+
+
+def identity(texts: Iterable[str]) -> Callable[[str], Level]:
+    """What tells these values apart: their numbers, unless those would merge two codes."""
+    return fold if clashing_codes(texts) else canonical
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class Grid:
     two_level: bool = False  # in LaTeX, a heading "A: B" is B, under an A that spans its neighbours
 
     def text(self) -> str:
-        """For a terminal."""
+        """The caption and the table as plain text, for a terminal."""
         return f"{self.caption}\n{self._tabulated(self.header, self.rows, 'plain')}\n"
 
     def markdown(self) -> str:

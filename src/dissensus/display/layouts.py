@@ -40,7 +40,7 @@ def with_sd(row: Any) -> str:
 def metric_grid(
     title: str, block: pd.DataFrame, metrics: Sequence[str], about: str = "test items"
 ) -> Grid:
-    """With a row each for the class prior and the floor, if the block has those columns."""
+    """Systems by metrics, with rows for the class prior and the floor if the block has them."""
     shown = [name for name in metrics if name in set(block["metric"])]
     conditions = list(dict.fromkeys(block["condition"]))
     rows = [[condition] + [ABSENT] * len(shown) for condition in conditions]

@@ -66,7 +66,7 @@ _names = ContextVar[Mapping[str, str] | None]("names", default=None)
 
 @contextmanager
 def readable(own: Mapping[str, str]) -> Iterator[None]:
-    """Within it, names are for people. `own` are the config's `display_names`."""
+    """Use names for people within the block. `own` are the config's `display_names`."""
     token = _names.set({**_READABLE, **own})
     try:
         yield
@@ -94,7 +94,7 @@ def system_name(model: str, label: str, loss: str) -> str:
 
 
 def named(table: pd.DataFrame) -> pd.DataFrame:
-    """With each row's system in a column `condition`, and for tests the other in `baseline`."""
+    """Add each row's system by name as `condition` and, for tests, the other as `baseline`."""
     names = {}
     for column, prefix in (("condition", ""), ("baseline", "baseline_")):
         if f"{prefix}label" in table:
@@ -114,7 +114,7 @@ def twins_in(table: pd.DataFrame) -> dict[str, str]:
 
 
 def without_twins(table: pd.DataFrame) -> pd.DataFrame:
-    """With each model once, under a name that also gives its twin loss."""
+    """The table with one row for each pair of twin losses, under a name that gives both."""
     twins = twins_in(table)
     losses = dict(zip(table["condition"], table["loss"], strict=True))
     both = {kept: f"{kept} = {display(losses[twin])}" for twin, kept in twins.items()}
@@ -127,11 +127,11 @@ def same_condition(tests: pd.DataFrame) -> pd.Series:
 
 
 def main_metric_of(table: pd.DataFrame) -> str:
-    """That of the table's systems which predict every level, or else that of the binary ones."""
+    """The metric that ranks a table's systems: a yes/no one only if all of them are binary."""
     return next((name for name in ("rps", "brier") if name in set(table["metric"])), "brier_binary")
 
 
 def shared_metric_of(table: pd.DataFrame) -> str:
-    """The same if all of the table's systems have it, and otherwise that of the binary ones."""
+    """The main metric that all of a table's systems have: a yes/no one if any is binary."""
     having = table[table["metric"] == (metric := main_metric_of(table))]["condition"].nunique()
     return metric if having == table["condition"].nunique() else "brier_binary"

@@ -36,7 +36,7 @@ class Look(NamedTuple):
 
 @contextmanager
 def themed(look: Look) -> Iterator[None]:
-    """Within it, figures are drawn and saved in the theme, and names are for people."""
+    """Draw and save the block's figures in the theme, with names for people."""
     settings: Any = {
         **sns.axes_style("whitegrid"),
         **sns.plotting_context("paper", font_scale=0.9),
@@ -69,7 +69,7 @@ def as_bytes(figure: Figure, kind: str, *, as_text: bool = False) -> bytes:
     letters: Any = {"svg.fonttype": "none" if as_text else "path"}
     with mpl.rc_context(letters), warnings.catch_warnings(record=True, action="always") as caught:
         figure.savefig(file := io.BytesIO(), format=kind, dpi=200, metadata=undated)
-    if not as_text and any("missing from" in str(each.message) for each in caught):
+    if not as_text and any("missing from" in str(warning.message) for warning in caught):
         print(
             "Warning: no installed font has all of a figure's letters, so its file shows boxes. "
             f"Install {_CJK_FONTS[0]}, and empty {mpl.get_cachedir()}. The report is not affected."
@@ -78,7 +78,7 @@ def as_bytes(figure: Figure, kind: str, *, as_text: bool = False) -> bytes:
 
 
 def width() -> float:
-    """That of the figures, in inches."""
+    """The figures' width, in inches."""
     return float(mpl.rcParams["figure.figsize"][0])
 
 
@@ -88,7 +88,7 @@ def wrapped(text: str, inches: float) -> str:
 
 
 def titled(figure: Figure, title: str) -> Figure:
-    """With a line on top that says what it is of."""
+    """Add a title above a figure, which grows to make room."""
     figure.suptitle(wrapped(title, 0.85 * width()), fontweight="bold")
     figure.set_figheight(figure.get_figheight() + 0.2)
     return figure
@@ -155,5 +155,5 @@ def shortened(name: object, room: int = 14) -> str:
 
 
 def _drawable(text: str) -> str:
-    """With a space for each control character, which an SVG may not hold."""
+    """A text with a space for each control character, which an SVG may not hold."""
     return "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text)

@@ -45,51 +45,53 @@ def model_words(model: str) -> str:
 
 
 def loss_words(loss: str) -> str:
-    """The same for a loss."""
+    """What a sentence calls a loss."""
     return _LOSSES.get(loss, f"your loss {quoted(loss)}")
 
 
 def score_words(metric: str) -> str:
-    """The same for a metric."""
+    """What a sentence calls a metric."""
     return _SCORES.get(metric, METRICS[metric].title.lower())
 
 
 def target_words(label: str, loss: str) -> str:
-    """The same for a label, with its loss where it has a choice of several."""
+    """What a sentence calls a label, with its loss where it has a choice of several."""
     meaning = LABELS[label].meaning
     return meaning if loss in ("bce", "mse") else f"{meaning} ({loss_words(loss)})"
 
 
 def described(row: Any) -> str:
-    """The same for a row's system."""
+    """What a sentence calls the model, the label and the loss of a table's row."""
     return f"{model_words(row.model)}, trained on {target_words(row.label, row.loss)}"
 
 
 def sentence(words: str) -> str:
-    """With a capital letter in front."""
+    """The words with a capital letter in front."""
     return words[:1].upper() + words[1:]
 
 
-def tested(test: Any) -> Verdict:
-    """That of a row that has been through `comparisons.adjusted`, which counts seeds and items."""
+def verdict_on_test(test: Any) -> Verdict:
+    """The verdict on a row of tests, by its `p_holm`, which is NaN where data are too few."""
     return verdict(test.low, test.high, items=None, p=test.p_holm)
 
 
 def contrast(test: Any, ours: float, theirs: float) -> str:
     """One test as a sentence, which says no more than its p allows."""
-    found, name = tested(test), sentence(score_words(test.metric))
+    outcome, name = verdict_on_test(test), sentence(score_words(test.metric))
     values = f"{name} {number(ours, test.metric)} against {number(theirs, test.metric)}"
-    if found == Verdict.TOO_FEW:
-        return f"{values}: {found.value}."
-    better = (found == Verdict.ABOVE) == METRICS[test.metric].higher_is_better
+    if outcome == Verdict.TOO_FEW:
+        return f"{values}: {outcome.value}."
+    better = (outcome == Verdict.ABOVE) == METRICS[test.metric].higher_is_better
     words = (
-        found.value if found == Verdict.UNCLEAR else f"clearly {'better' if better else 'worse'}"
+        outcome.value
+        if outcome == Verdict.UNCLEAR
+        else f"clearly {'better' if better else 'worse'}"
     )
     return f"{values}: {words} (Holm-adjusted p = {test.p_holm:.3f})."
 
 
-def judged(row: Any) -> Verdict:
-    """That of a row's interval, in a table that has been through `AnalysisInputs.supported`."""
+def verdict_on_interval(row: Any) -> Verdict:
+    """The verdict on a row's `low` and `high`, if its `test_groups` and `seeds` are enough."""
     return verdict(row.low, row.high, items=row.test_groups, seeds=row.seeds)
 
 
@@ -99,10 +101,10 @@ def agreement(data: Summary) -> str:
         return "Agreement cannot be measured: that needs items with two ratings, and two levels."
     low, high = data.alpha_interval
     figure = f"alpha {data.alpha:.2f}, 95% interval {low:.2f} to {high:.2f}; 0 is chance, 1 is full"
-    found = verdict(low, high, items=data.shared_items)
-    if found == Verdict.TOO_FEW:
+    outcome = verdict(low, high, items=data.shared_items)
+    if outcome == Verdict.TOO_FEW:
         words = "share too few items to tell how far they agree"
-    elif found != Verdict.ABOVE:
+    elif outcome != Verdict.ABOVE:
         words = "agree no more than by chance"
     elif data.alpha < _TENTATIVE:
         extent = "little" if data.alpha < _TENTATIVE / 2 else "in part"

@@ -17,7 +17,7 @@ _BUSY = (*_NO_MEMORY, "busy or unavailable")
 
 
 def choose_device(wanted: str = "auto") -> str:
-    """`auto` is CUDA where it works, then Apple's MPS, then the CPU. Any other must be there."""
+    """The device to use. `auto` tries CUDA, Apple's MPS and the CPU; any other must be there."""
     has_mps = torch.backends.mps.is_available()
     if wanted == "mps" and not has_mps:
         raise InputError("device: mps needs a Mac with Apple silicon. Set device: auto.")

@@ -30,7 +30,7 @@ class EmbeddingRecord(Record):
 
 
 class Embedded(NamedTuple):
-    """`blocks` gives the items' features in order, each beside the same from inner layers."""
+    """Items' features. `blocks` gives them in order, each beside those from the inner layers."""
 
     record: EmbeddingRecord
     blocks: Iterator[tuple[np.ndarray, np.ndarray]]
@@ -72,8 +72,8 @@ def embed_items(
 
 
 def cache_name(encoder: Frozen) -> str:
-    """The same for two encoders only if their weights, precision and code are."""
-    roots = [f"{each.__module__}:{each.__name__}" for each in (type(encoder), VectorCache)]
+    """A folder name that two encoders share only if their weights, precision and code agree."""
+    roots = [f"{cls.__module__}:{cls.__name__}" for cls in (type(encoder), VectorCache)]
     code = code_digest(roots, {"INPUT_KINDS": ()})
     return f"{encoder.noun}-{fingerprint([encoder.weights.identity, encoder.precision, code])}"
 
@@ -88,7 +88,8 @@ def embed(
     cache = VectorCache(folder and folder / cache_name(encoder), forgotten)
     new = list({key: unit for unit, key in keys.items() if key not in cache}.values())
     with Meter("Encoded", f"{encoder.noun}s", len(new)) as meter:
-        for batch in encoder.batches(new) if new else ():
+        batches = encoder.batches(new) if new else []  # with none, the encoder is not loaded
+        for batch in batches:
             if len(broken := batch.rows[~np.isfinite(batch.vectors).all(1)]):
                 raise InputError(
                     f"The encoder {encoder.weights.model} gave NaN for "
@@ -102,10 +103,15 @@ def embed(
 
     def blocks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for start in range(0, len(by_item), BLOCK_ITEMS):
-            fields = [cache.take(each) for each in by_item[start : start + BLOCK_ITEMS].T.tolist()]
+            fields = [
+                cache.take(field_keys)
+                for field_keys in by_item[start : start + BLOCK_ITEMS].T.tolist()
+            ]
             yield combine([f["vectors"] for f in fields]), combine([f["layers"] for f in fields])
 
-    flagged = {flag: len(found & {*keys.values()}) for flag, found in cache.flagged.items()}
+    flagged = {
+        flag: len(flagged_keys & {*keys.values()}) for flag, flagged_keys in cache.flagged.items()
+    }
     record = EmbeddingRecord(encoder=encoder.weights, texts=len(keys), encoded=len(new), **flagged)
     return Embedded(record, blocks())
 

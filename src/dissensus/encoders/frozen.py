@@ -91,13 +91,13 @@ class Frozen(ABC):
         large = sum(weights.numel() for weights in network.parameters()) > _SMALL_NETWORK
         self._bfloat16 = self.precision == "bfloat16" or (self.precision == "auto" and large)
         # Matrix products alone go to bfloat16; norms and sums keep float32, and so the accuracy.
-        for module in network.modules() if self._bfloat16 else ():
-            if isinstance(module, torch.nn.Linear):
+        for module in network.modules():
+            if self._bfloat16 and isinstance(module, torch.nn.Linear):
                 module.bfloat16()
         return network
 
     def run(self, encode: Callable[[np.ndarray], Batch], rows: np.ndarray) -> Iterator[Batch]:
-        """`encode` these rows for inference, in smaller batches if memory runs out."""
+        """Encode these rows for inference, in smaller batches if memory runs out."""
         import torch
 
         from dissensus.encoders.devices import in_halves

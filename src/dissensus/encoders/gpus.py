@@ -13,7 +13,7 @@ _VISIBLE = "CUDA_VISIBLE_DEVICES"
 
 
 def visible_cards() -> list[str]:
-    """Those that CUDA_VISIBLE_DEVICES names, as SLURM sets it; or else all of the machine's."""
+    """The GPUs that CUDA_VISIBLE_DEVICES names, as SLURM sets it; or else all the machine's."""
     if _VISIBLE in os.environ:
         named = map(str.strip, os.environ[_VISIBLE].split(","))
         return [card for card in named if card.isdigit() or card.startswith(("GPU-", "MIG-"))]

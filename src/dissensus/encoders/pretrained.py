@@ -56,12 +56,12 @@ class Pretrained(Record):
         return cls(revision=revision, local=local, spell_emoji=True, truncate_dim=True, **options)
 
     def at(self, folder: Path | str | None) -> "Pretrained":
-        """The same weights in another folder, if they come from one."""
+        """This encoder as it lies in another folder. One from the hub stays as it is."""
         return self.model_copy(update={"model": str(folder)}) if self.local and folder else self
 
     @property
     def identity(self) -> str:
-        """The same for the same weights and options, wherever their folder is."""
+        """A name for the weights and the options, which does not depend on their folder."""
         return fingerprint([self.model_dump_json(exclude={"model"} if self.local else None)])
 
     @property
@@ -149,7 +149,7 @@ def check_whole(network: Any, *, uses_pooler: bool) -> None:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Without the loaders' progress bars, and their list of the unused language-model head."""
+    """Hide the loaders' progress bars, and their list of the unused language-model head."""
     from transformers import logging as theirs
 
     with ExitStack() as undo:
@@ -169,9 +169,9 @@ def _hub_commit(model: str, revision: str | None) -> str:
 
     try:
         cached = hub.try_to_load_from_cache(model, "config.json", revision=revision)
-        found = cached if isinstance(cached, str) else None
+        path = cached if isinstance(cached, str) else None
         return Path(
-            found or hub.hf_hub_download(model, "config.json", revision=revision)
+            path or hub.hf_hub_download(model, "config.json", revision=revision)
         ).parent.name
     except Exception as error:  # the hub's errors and its HTTP client's have no common base
         raise unavailable(model, error) from None

@@ -36,7 +36,7 @@ class SpanEncoder(TextEncoder):
 
         def encode(chosen: np.ndarray) -> Batch:
             rows = [spans_of[index] for index in chosen]
-            spans = [[offsets(*units[row]) for row in each] for each in rows]
+            spans = [[offsets(*units[row]) for row in member] for member in rows]
             unknown = tokens.unknown[chosen].repeat(list(map(len, rows)))
             return Batch(
                 np.concatenate(rows), *self._pool([texts[i] for i in chosen], spans), unknown
@@ -63,9 +63,9 @@ class SpanEncoder(TextEncoder):
         owner = tokens.pop("overflow_to_sample_mapping")
         offsets = tokens.pop("offset_mapping")
         windows, weights, truncated = [], [], []
-        for index, each in enumerate(spans):
+        for index, item_spans in enumerate(spans):
             own = np.flatnonzero(owner == index)
-            for start, end in each:
+            for start, end in item_spans:
                 window, inside, whole = _place(offsets[own], start, end)
                 windows.append(own[window])
                 weights.append(inside / inside.sum())
@@ -73,7 +73,7 @@ class SpanEncoder(TextEncoder):
 
         used, position = np.unique(windows, return_inverse=True)
         given = {name: torch.as_tensor(v[used], device=self.device) for name, v in tokens.items()}
-        found = self.network.transformers_model(**given, output_hidden_states=True)
+        outputs = self.network.transformers_model(**given, output_hidden_states=True)
         span, token = np.nonzero(weights)
         share = np.array(weights, np.float32)[span, token, None]
 
@@ -81,8 +81,8 @@ class SpanEncoder(TextEncoder):
             states = as_array(layer[position[span], token]) * share
             return np.add.reduceat(states, np.flatnonzero(np.diff(span, prepend=-1)))
 
-        layers = np.concatenate([mean(layer) for layer in inner(found.hidden_states)], axis=1)
-        return mean(found.last_hidden_state), layers, np.array(truncated)
+        layers = np.concatenate([mean(layer) for layer in inner(outputs.hidden_states)], axis=1)
+        return mean(outputs.last_hidden_state), layers, np.array(truncated)
 
 
 def _place(offsets: np.ndarray, start: int, end: int) -> tuple[int, np.ndarray, bool]:

@@ -36,9 +36,9 @@ class TextReader:
     def spelled(self, text: str) -> str:
         """The text with the name of each emoji that the encoder cannot read in its place."""
 
-        def name(found: str, about: dict[str, Any]) -> str:
+        def name(match: str, about: dict[str, Any]) -> str:
             words = about["en"].strip(":").replace("_", " ")
-            return f" {words} " if self._is_unknown(found) else found
+            return f" {words} " if self._is_unknown(match) else match
 
         return emoji.replace_emoji(text, name) if self.spell_emoji and not text.isascii() else text
 
@@ -52,14 +52,14 @@ class TextReader:
         return self.prefix + self.spelled(text[:size])
 
     def tokens(self, texts: Sequence[str]) -> Tokens:
-        """Of texts that are prepared."""
+        """Tokenise texts that have been prepared already."""
         tokenizer, limit = self.network.tokenizer, self.network.max_seq_length
         lengths, unknown = np.zeros((2, len(texts)), int)
         for start in range(0, len(texts), _COUNTED_AT_A_TIME):
             part = slice(start, start + _COUNTED_AT_A_TIME)
-            found = self._ids(texts[part], truncation=True, max_length=limit + 1)
-            lengths[part] = list(map(len, found))
-            unknown[part] = [ids.count(self._unknown_id) for ids in found]
+            encoded = self._ids(texts[part], truncation=True, max_length=limit + 1)
+            lengths[part] = list(map(len, encoded))
+            unknown[part] = [ids.count(self._unknown_id) for ids in encoded]
         own = lengths - len(self._ids([self.prefix])[0])
         lengths = np.minimum(lengths + tokenizer.num_special_tokens_to_add(), limit + 1)
         return Tokens(lengths, lengths > limit, 2 * unknown > np.maximum(own, 0))
@@ -73,16 +73,16 @@ class TextReader:
         from sentence_transformers.util import batch_to_device
 
         network = self.network
-        found = dict(network(batch_to_device(tokens, network.device)))
-        return found | {
-            "sentence_embedding": found["sentence_embedding"][:, : network.truncate_dim]
+        features = dict(network(batch_to_device(tokens, network.device)))
+        return features | {
+            "sentence_embedding": features["sentence_embedding"][:, : network.truncate_dim]
         }
 
     def _ids(self, texts: Sequence[str], **options: Any) -> list[list[int]]:
-        found = self.network.tokenizer(
+        encoded = self.network.tokenizer(
             list(texts), add_special_tokens=False, verbose=False, **options
         )
-        return list(found["input_ids"])
+        return list(encoded["input_ids"])
 
 
 class TextEncoder(Frozen):
@@ -124,7 +124,7 @@ class TextEncoder(Frozen):
 
     @cached_property
     def reader(self) -> TextReader:
-        """That of the frozen network."""
+        """The tokenizer and the network, loaded for inference."""
         return self.reader_of(self.network)
 
     def batches(self, units: Sequence[Fields]) -> Iterator[Batch]:
@@ -135,19 +135,19 @@ class TextEncoder(Frozen):
         tokens = reader.tokens(texts)
 
         def encode(rows: np.ndarray) -> Batch:
-            found = reader.outputs(reader.tokenised([texts[row] for row in rows]))
-            vectors = as_array(found["sentence_embedding"])
-            layers = as_array(*layer_means(found))
+            outputs = reader.outputs(reader.tokenised([texts[row] for row in rows]))
+            vectors = as_array(outputs["sentence_embedding"])
+            layers = as_array(*layer_means(outputs))
             return Batch(rows, vectors, layers, tokens.truncated[rows], tokens.unknown[rows])
 
         for rows in by_length(tokens.lengths, self.device):
             yield from self.run(encode, rows)
 
 
-def layer_means(found: dict[str, Any]) -> list[Any]:
+def layer_means(outputs: dict[str, Any]) -> list[Any]:
     """Each inner layer's mean over the real tokens, from a network's outputs."""
-    real = found["attention_mask"][..., None]
-    hidden = found.get("all_layer_embeddings") or [found["token_embeddings"]]
+    real = outputs["attention_mask"][..., None]
+    hidden = outputs.get("all_layer_embeddings") or [outputs["token_embeddings"]]
     return [(layer * real).sum(1) / real.sum(1).clamp(min=1) for layer in inner(hidden)]
 
 

@@ -19,7 +19,7 @@ _FLAGS = ("truncated", "unknown")
 
 
 class VectorCache:
-    """With no folder, it keeps the chunks in memory."""
+    """Vectors by the key of their text, in chunks on disk or, with no folder, in memory."""
 
     def __init__(self, folder: Path | None, forgotten: Collection[int] = ()) -> None:
         """The vectors of the `forgotten` keys are deleted."""
@@ -28,7 +28,9 @@ class VectorCache:
         self._chunks: list[Path | np.ndarray] = []
         self._places: dict[int, tuple[int, int]] = {}  # key -> chunk, row
         self._pending: list[np.ndarray] = []
-        for path in sorted(folder.glob("*.npy")) if folder else ():
+        if not folder:
+            return
+        for path in sorted(folder.glob("*.npy")):
             content = path.read_bytes()
             if path.stem != _name(content):
                 path.unlink(missing_ok=True)

@@ -16,7 +16,7 @@ _PLAIN_VIT = ("vit", "deit")  # their checkpoints have no weights for the pooler
 
 
 class ImageEncoder(Frozen):
-    """Gives the model's own pooled vector or, lacking one, the mean over its patches."""
+    """Encodes an image as the model's pooled vector or, lacking one, the mean of its patches."""
 
     noun = "image"
 
@@ -43,10 +43,10 @@ class ImageEncoder(Frozen):
 
         def encode(rows: np.ndarray) -> Batch:
             pixels = self._pixels([self._decode(units[row][0]) for row in rows])
-            found = network(pixels.to(self.device), output_hidden_states=True, **options)
-            pooled = None if plain_vit else found.get("pooler_output")
-            vectors = _mean(found.last_hidden_state) if pooled is None else pooled.flatten(1)
-            layers = as_array(*map(_mean, inner(found.hidden_states)))
+            outputs = network(pixels.to(self.device), output_hidden_states=True, **options)
+            pooled = None if plain_vit else outputs.get("pooler_output")
+            vectors = _mean(outputs.last_hidden_state) if pooled is None else pooled.flatten(1)
+            layers = as_array(*map(_mean, inner(outputs.hidden_states)))
             return Batch(rows, as_array(vectors), layers, *np.zeros((2, len(rows)), bool))
 
         size = _IMAGES_PER_BATCH[self.device]

@@ -16,6 +16,7 @@ from dissensus.evaluation.matching import matcher, no_match
 from dissensus.evaluation.other_tables import check_filtered
 from dissensus.metrics.alt_test import BLANK, OFF_SCALE
 from dissensus.ratings.formats import names as column_names
+from dissensus.ratings.formats.columns import distinct_rows
 from dissensus.ratings.formats.table import Table, clean_id
 
 
@@ -60,19 +61,17 @@ def read_rows(
     items_of = matcher(table, items, reading, {*answers, *others}, rated_only=rated_only)
     ids = [c for c, name in enumerate(table.columns) if column_names.is_item(name)][:1]
     wanted = list(dict.fromkeys([*items_of.columns, *ids, *answers, *others]))
-    places, kept = [], []
-    for place, cells in table.rows():
-        places.append(place)
-        kept.append([cells[column] for column in wanted])
-    cells_of = pd.DataFrame(kept, places, wanted, dtype=object)
+    block = table.block
+    texts = {column: block.cells[column].array(str, object) for column in wanted}
+    cells_of = pd.DataFrame(texts, block.places.array(), dtype=object)
 
     keys = cells_of[items_of.columns].itertuples(index=False, name=None)
     links = [(row, item) for row, key in enumerate(keys) for item in items_of.rated(key)]
     if not links:
         raise no_match(table, items_of.by)
     # Posts with one text and different ids are different items.
-    subject = cells_of.groupby(list({*items_of.columns, *ids}), sort=False).ngroup().to_numpy()
-    return Rows(cells_of, subject, np.array(links), items_of.by)
+    subject, _ = distinct_rows([block.cells[column] for column in [*items_of.columns, *ids]])
+    return Rows(cells_of, subject.astype(np.int64), np.array(links), items_of.by)
 
 
 def system_columns(

@@ -33,12 +33,12 @@ def significance(
 
 
 def with_validation(intervals: pd.DataFrame, runs: list[Predictions]) -> pd.DataFrame:
-    """With the `validation` items' main metrics and accuracy, and whether a system has `ats`."""
+    """Add each system's score on the `validation` items, and whether it has `ats`."""
     scores: dict[tuple[System, str], float] = {}
     for metric in ("brier", "rps", "brier_binary", "accuracy"):
-        if fitting := [each for each in runs if METRICS[metric].applies(each.scored("validation"))]:
+        if fitting := [run for run in runs if METRICS[metric].applies(run.scored("validation"))]:
             scores |= {(key, metric): v for key, v in validation_scores(fitting, metric).items()}
-    scaling = {each.run.system for each in runs if each.temperatures is not None}
+    scaling = {run.run.system for run in runs if run.temperatures is not None}
     systems = list(map(System._make, intervals[list(System._fields)].to_numpy()))
     return intervals.assign(
         validation=[
@@ -88,8 +88,8 @@ def compare(
     seeds = by_system(runs)
     first = next(iter(seeds.values()))
     scored = {
-        system: [r.calibrated() if calibrated else r.scored("test") for r in each]
-        for system, each in seeds.items()
+        system: [r.calibrated() if calibrated else r.scored("test") for r in own]
+        for system, own in seeds.items()
     }
     estimates = bootstrap(
         scored,
@@ -126,13 +126,13 @@ def compare(
 
 def _distinct(pair: Pair) -> frozenset[System]:
     """The models that a pair compares. Twin losses train one and the same."""
-    return frozenset(each._replace(loss=TWINS.get(each.loss, each.loss)) for each in pair)
+    return frozenset(system._replace(loss=TWINS.get(system.loss, system.loss)) for system in pair)
 
 
 def adjusted(
     tests: pd.DataFrame, seeds: list[Predictions], same: Sequence[Sized] | None = None
 ) -> pd.DataFrame:
-    """With Holm's p within each metric, and stars; with too little data, the difference alone.
+    """Add Holm's p within each metric, and stars. With too little data, only `delta` stays.
 
     Rows that compare the `same` models are one test, and a model against itself is none.
     """

@@ -19,7 +19,7 @@ from dissensus.evaluation.external import too_few_groups
 from dissensus.evaluation.judge_metrics import held_out_annotator, scores
 from dissensus.metrics.alt_test import BLANK, EPSILON, alt_test
 from dissensus.metrics.measures import or_none
-from dissensus.ratings.formats.table import Table, first_rows
+from dissensus.ratings.formats.table import Table
 
 
 def check_options(
@@ -134,7 +134,7 @@ def _ranked(
 def _are_flags(table: Table, names: Sequence[str], scale: Scale) -> bool:
     """Whether the answers are true and false, as in the column `flag`, and the scale's are not."""
     columns = [table.find(name, "--answer") for name in names]
-    words = {fold(cells[c]) for _, cells in first_rows(table.rows()) for c in columns} - {""}
+    words = {fold(text) for c in columns for text in table.block.cells[c].distinct()[1]} - {""}
     return bool(words) and words <= {"true", "false"} and scale.index("true") is None
 
 

@@ -13,7 +13,7 @@ from dissensus.core import escape, limits
 from dissensus.core.errors import InputError, listing, quoted
 from dissensus.core.items import Fields, Items
 from dissensus.core.scale import Level, number
-from dissensus.ratings.detect.columns import Sample
+from dissensus.ratings.detect.columns import SAMPLE_ROWS, Sample
 from dissensus.ratings.detect.layout import find_text
 from dissensus.ratings.formats import names
 from dissensus.ratings.formats.table import Table, clean_id, replaced
@@ -52,8 +52,8 @@ def no_match(table: Table, by: str) -> InputError:
 
 def level_columns(table: Table) -> dict[int, str]:
     """The level that each p_<level> column names."""
-    found = enumerate(map(_LEVEL.fullmatch, table.columns))
-    return {c: match[1] or match[2] for c, match in found if match}
+    matches = enumerate(map(_LEVEL.fullmatch, table.columns))
+    return {c: match[1] or match[2] for c, match in matches if match}
 
 
 def own_scale(tables: Sequence[Table], inferred: tuple[Level, ...]) -> list[Level] | None:
@@ -137,11 +137,15 @@ def matcher(
 
 def text_columns(table: Table, fields: list[str], taken: set[int]) -> list[int]:
     """The columns that hold these fields: by name, or by looks where there is one field."""
-    found = [table.matches(name) or table.matches(name.rpartition(".")[2]) for name in fields]
-    if all(len(each) == 1 for each in found):
-        return [each[0] for each in found]
+    matches = [table.matches(name) or table.matches(name.rpartition(".")[2]) for name in fields]
+    if all(len(columns) == 1 for columns in matches):
+        return [columns[0] for columns in matches]
     ours = {c for name in (SEEN, FLAG, DECISION, REVIEW, "likeliest") for c in table.matches(name)}
-    return find_text(Sample(table, Reading()), taken | ours) if len(fields) == 1 else []
+    return (
+        find_text(Sample(table.head(SAMPLE_ROWS), Reading()), taken | ours)
+        if len(fields) == 1
+        else []
+    )
 
 
 def probabilities(table: Table, cells: pd.DataFrame, *, binary: bool) -> np.ndarray:

@@ -1,27 +1,30 @@
 """Opening a table of predictions or answers, and taking the part that goes with some ratings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from dissensus.config.dataset import Reading
 from dissensus.core.errors import InputError, listing, quoted
 from dissensus.core.items import Items
-from dissensus.ratings.detect.columns import row_filter
+from dissensus.ratings.filters import kept_rows, reasons_to_leave_out
 from dissensus.ratings.formats.frames import Frame
 from dissensus.ratings.formats.opening import open_table
-from dissensus.ratings.formats.table import Row, Table, without_totals
+from dissensus.ratings.formats.table import Table
+from dissensus.ratings.formats.totals import without_totals
 
 
 def open_other(source: Path | Frame, answer_columns: Sequence[str] = ()) -> Table:
     """Open a table. One that has a row for each of the named systems is turned on its side."""
     table = open_table(source, Reading())
     if answer_columns and not any(map(table.matches, answer_columns)) and table.columns[0] == "id":
-        rows = [cells for _, cells in table.rows()]
+        rows = [cells for _, cells in table.block.rows()]
         if set(answer_columns) <= {cells[0] for cells in rows}:
             header, *turned = map(list, zip(table.columns, *rows, strict=True))
-            return Table(table.name, ["item", *header[1:]], lambda: enumerate(turned, 1), "item")
+            return Table.of_rows(
+                table.name, ["item", *header[1:]], lambda: enumerate(turned, 1), "item"
+            )
     return without_totals(table)
 
 
@@ -39,13 +42,7 @@ def part_for(table: Table, reading: Reading) -> Table:
         question_by=reading.question_by if names_rows else None,
         asked=reading.asked,
     )
-    if not (reason := row_filter(table, shared)):
-        return table
-
-    def rows() -> Iterator[Row]:
-        return (row for row in table.rows() if not reason(row[1]))
-
-    return replace(table, rows=rows)
+    return table.holding(table.block.take(kept_rows(reasons_to_leave_out(table, shared))))
 
 
 def _prefix(reading: Reading) -> re.Pattern[str] | None:

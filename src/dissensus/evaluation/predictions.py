@@ -33,7 +33,7 @@ def read_predictions(
     """Read a table's probabilities, and match its rows to the items by text or by id."""
     columns, binary = probability_columns(table, items, cut, probability)
     named = {name: table.matches(name) for name in (SEEN, POSITIVE, FLAG, REVIEW, DECISION)}
-    own = {name: found[0] for name, found in named.items() if found}
+    own = {name: matches[0] for name, matches in named.items() if matches}
     rows = read_rows(table, items, reading, columns, list(own.values()), rated_only=False)
     q = probabilities(table, rows.cells[columns], binary=binary)
     row, item = rows.links[~np.isnan(q[rows.links[:, 0], 0])].T

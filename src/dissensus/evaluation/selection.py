@@ -23,9 +23,9 @@ def on_first_split(runs: Sequence[Predictions]) -> list[Predictions]:
     """The runs that share the first one's split. Any other has seen that split's test items."""
     first = runs[0]
     return [
-        each
-        for each in runs
-        if np.array_equal(each.rows, first.rows) and np.array_equal(each.sides, first.sides)
+        run
+        for run in runs
+        if np.array_equal(run.rows, first.rows) and np.array_equal(run.sides, first.sides)
     ]
 
 
@@ -38,7 +38,7 @@ def _means(
 
 def validation_scores(runs: Sequence[Predictions], metric: str) -> dict[System, float]:
     """Each system's mean over seeds, at their fitted temperatures."""
-    return _means(runs, lambda each: METRICS[metric](each.calibrated("validation")))
+    return _means(runs, lambda run: METRICS[metric](run.calibrated("validation")))
 
 
 def _best(scores: Sequence[float], metric: str) -> int:
@@ -57,7 +57,7 @@ def best_system(
 
     Binary models take part only if there is no other, as they give no distribution.
     """
-    rivals = [each for each in runs if not each.binary] or runs
+    rivals = [run for run in runs if not run.binary] or runs
     metric = select_by or rivals[0].scored("validation").main_metric
     means = validation_scores(rivals, metric)
     best = list(means)[_best(list(means.values()), metric)]
@@ -75,13 +75,13 @@ def recommend(
     seeds, choice = best_system(runs, select_by)
     seeds = on_first_split(seeds)
     if seeds[0].run.model in finetuned:
-        scores = [METRICS[choice.metric](each.calibrated("validation")) for each in seeds]
+        scores = [METRICS[choice.metric](seed.calibrated("validation")) for seed in seeds]
         seeds = [seeds[_best(scores, choice.metric)]]
     return seeds, choice
 
 
 def most_accurate(runs: Sequence[Predictions]) -> BestCondition:
     """Phase one of Uma, Almanea and Poesio, among one model's runs. A tie goes to the first."""
-    means = _means(runs, lambda each: METRICS["accuracy"](each.scored("validation")))
+    means = _means(runs, lambda run: METRICS["accuracy"](run.scored("validation")))
     accuracy = {str(system.condition): value for system, value in means.items()}
     return BestCondition(condition=max(accuracy, key=accuracy.__getitem__), accuracy=accuracy)

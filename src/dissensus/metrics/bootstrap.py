@@ -124,7 +124,7 @@ def resampled(
     """
     codes = np.unique(np.concatenate(groups), return_inverse=True)[1] % _MOST_GROUPS
     units = int(codes.max(initial=-1)) + 1
-    by_seed = np.split(codes, np.cumsum([np.size(each) for each in groups])[:-1])
+    by_seed = np.split(codes, np.cumsum([np.size(of_seed) for of_seed in groups])[:-1])
     noise = {
         key: [part.noise for part in seeds if isinstance(part, Sums) and part.noise]
         for key, seeds in statistics.items()

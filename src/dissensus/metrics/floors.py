@@ -21,7 +21,7 @@ def floor(counts: np.ndarray, values: np.ndarray) -> float:
 
 
 def floors(scored: Scored) -> dict[str, float]:
-    """For the squared-error metrics that apply. No other has an unbiased estimate."""
+    """A perfect model's expected squared errors. No other metric has an unbiased estimate."""
     steps = np.arange(scored.counts.shape[1])[:, None]
     values = {
         "brier": np.eye(len(steps)),

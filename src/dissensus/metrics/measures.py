@@ -41,7 +41,7 @@ Weighted = Callable[[np.ndarray], np.ndarray]
 
 
 def confidence_bin(confidence: np.ndarray, bins: int) -> np.ndarray:
-    """Only the inner edges are searched, so a confidence of exactly 1 is in the last bin."""
+    """Each confidence's bin. One of exactly 1 is in the last."""
     return np.searchsorted(np.arange(1, bins) / bins, confidence)
 
 
@@ -119,7 +119,7 @@ def brier_binary(s: Scored) -> Sums:
 
 
 def brier_binary_hard(s: Scored) -> Sums:
-    """The same against the yes/no majority vote."""
+    """The squared gap between the probability of positive and the yes/no majority vote."""
     return mean((s.q_positive - s.positive) ** 2)
 
 
@@ -202,7 +202,7 @@ def ece(s: Scored) -> Sums:
 
 
 def ece_binary(s: Scored) -> Sums:
-    """The same for the yes/no decision."""
+    """The expected calibration error of the yes/no decision."""
     confidence = np.maximum(s.q_positive, 1 - s.q_positive).round(14)
     return _calibration_error(confidence, s.flagged == s.positive, s.bins)
 
@@ -213,7 +213,7 @@ def accuracy(s: Scored) -> Sums:
 
 
 def accuracy_gold(s: Scored) -> Sums:
-    """The same on the items that have gold alone."""
+    """The accuracy on the items that have a gold label and no rating."""
     return share(s.correct * ~s.has_ratings, ~s.has_ratings)
 
 
@@ -357,5 +357,5 @@ def or_none(value: float) -> float | None:
 
 
 def measure(scored: Scored, names: tuple[str, ...] = tuple(METRICS)) -> dict[str, float]:
-    """Those of the named metrics that apply."""
+    """The value of each of the named metrics that applies to these predictions."""
     return {name: METRICS[name](scored) for name in names if METRICS[name].applies(scored)}

@@ -17,7 +17,7 @@ from dissensus.metrics.scored import BINS, Scored, log_softmax
 
 @dataclass(frozen=True)
 class Predictions:
-    """For the run's validation and test items."""
+    """A run's logits for its validation and test items."""
 
     run: Run
     items: Items
@@ -67,7 +67,7 @@ class Predictions:
         )
 
     def calibrated(self, side: str = "test") -> Scored:
-        """The same at the fitted temperature."""
+        """One side's predictions and ratings, at the fitted temperature."""
         return self.scored(side, self.fitted_temperature)
 
     def prior(self) -> Scored:
@@ -95,6 +95,6 @@ class Predictions:
 def by_system(runs: Sequence[Predictions]) -> dict[System, list[Predictions]]:
     """Each system's seeds, in the order given."""
     seeds = defaultdict(list)
-    for each in runs:
-        seeds[each.run.system].append(each)
+    for predictions in runs:
+        seeds[predictions.run.system].append(predictions)
     return dict(seeds)

@@ -30,7 +30,7 @@ def denoised(values: np.ndarray) -> np.ndarray:
 
 def averaged(logits: Sequence[np.ndarray]) -> np.ndarray:
     """The logits of several models' mean distribution."""
-    return np.logaddexp.reduce([log_softmax(each) for each in logits]) - np.log(len(logits))
+    return np.logaddexp.reduce([log_softmax(of_model) for of_model in logits]) - np.log(len(logits))
 
 
 def disagreement(q: np.ndarray) -> np.ndarray:
@@ -40,7 +40,7 @@ def disagreement(q: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Scored:
-    """What speaks of `p` needs every item to have ratings: see `rated`."""
+    """Predictions and what they are judged by. Use `rated` where an item may have no rating."""
 
     counts: np.ndarray  # (items, levels)
     log_q: np.ndarray  # (items, levels), or (items, 2) if `binary`
@@ -65,8 +65,10 @@ class Scored:
         return "brier_binary" if self.binary else "rps" if self.fine else "brier"
 
     def take(self, rows: np.ndarray) -> "Scored":
-        """The same for some of the items."""
-        gold, target = (None if each is None else each[rows] for each in (self.gold, self.target))
+        """The predictions and ratings of some of the items."""
+        gold, target = (
+            None if values is None else values[rows] for values in (self.gold, self.target)
+        )
         return replace(
             self, counts=self.counts[rows], log_q=self.log_q[rows], gold=gold, target=target
         )
@@ -84,7 +86,7 @@ class Scored:
 
     @property
     def rated(self) -> "Scored":
-        """The same less the items that have gold alone."""
+        """The predictions and ratings of the items that have a rating, and not gold alone."""
         return self if self.has_ratings.all() else self._rated
 
     @cached_property
@@ -134,7 +136,7 @@ class Scored:
 
     @cached_property
     def correct(self) -> np.ndarray:
-        """The same, but against gold where there is one."""
+        """Whether the top level is the gold label or, lacking one, the most frequent rating."""
         if self.gold is None:
             return self.credit
         return np.where(self.gold == NO_GOLD, self.credit, self.q.argmax(1) == self.gold)

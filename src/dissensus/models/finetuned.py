@@ -66,12 +66,12 @@ def schedule(progress: float, warm_up: float | None) -> float:
 def batches_by_length(lengths: Tensor, size: int) -> list[Tensor]:
     """Every item once, in batches of like length that come in a random order."""
     pools = torch.randperm(len(lengths)).split(_POOL * size)
-    found = [b for pool in pools for b in pool[lengths[pool].argsort(stable=True)].split(size)]
-    return [found[place] for place in torch.randperm(len(found))]
+    batches = [b for pool in pools for b in pool[lengths[pool].argsort(stable=True)].split(size)]
+    return [batches[place] for place in torch.randperm(len(batches))]
 
 
 def _keep(checkpoint: Path, tensors: list[Tensor], losses: list[list[float]]) -> None:
-    named = {str(place): each.detach().contiguous() for place, each in enumerate(tensors)}
+    named = {str(place): tensor.detach().contiguous() for place, tensor in enumerate(tensors)}
     with storage.atomic(checkpoint) as temporary:
         save_file(named | {"losses": torch.tensor(losses, dtype=torch.float64)}, temporary)
 
@@ -113,7 +113,11 @@ class _Training:
         model, device = self.network.settings, self.network.offset.device.type
         seeds = torch.randint(2**31, (model.max_epochs,)).tolist()
         best = [p.detach().clone() for p in self.parameters]
-        kept = [*self.parameters, *best, *(each for adam in self.optimisers for each in adam.state)]
+        kept = [
+            *self.parameters,
+            *best,
+            *(moment for adam in self.optimisers for moment in adam.state),
+        ]
         train, validation = _restored(checkpoint, kept)
         first = len(train)
         for epoch in range(first, model.max_epochs):
@@ -159,7 +163,7 @@ class _Training:
         rows = batch.to(self.network.offset.device)
         value, gradients = value_and_gradients(self.objective, self.parameters, rows)
         clipped = (1 / torch.nn.utils.get_total_norm(gradients)).clamp(max=1)
-        each = (gradient * clipped for gradient in gradients)
+        scaled = (gradient * clipped for gradient in gradients)
         for adam in self.optimisers:
-            adam.step([next(each) for _ in adam.parameters], share)
+            adam.step([next(scaled) for _ in adam.parameters], share)
         return value

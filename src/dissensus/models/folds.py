@@ -31,9 +31,9 @@ def cross_fitted(items: Items, scope: str, folds: Sequence[Predictions]) -> np.n
     usable = _usable(items, scope)
     number = np.where(usable, _places(items, usable) % FOLDS, -1)
     log_q = np.full(items.counts.shape, np.nan)
-    for fold, each in enumerate(folds):
-        own = number[each.test_rows] == fold
-        log_q[each.test_rows[own]] = each.calibrated().log_q[own]
+    for fold, predictions in enumerate(folds):
+        own = number[predictions.test_rows] == fold
+        log_q[predictions.test_rows[own]] = predictions.calibrated().log_q[own]
     return log_q
 
 

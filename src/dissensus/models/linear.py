@@ -33,7 +33,7 @@ def fit(
         slope = parameters_to_vector(torch.autograd.grad(value, parameters))
         return value.item(), slope.cpu().double().numpy()
 
-    start = np.zeros(sum(each.numel() for each in parameters))
+    start = np.zeros(sum(parameter.numel() for parameter in parameters))
     place(minimize(value_and_slope, start, jac=True, method="L-BFGS-B", options={"maxiter": 500}).x)
     history = History(
         batch_size=objective.items,

@@ -117,7 +117,7 @@ class Network(nn.Module):
         self.eval()
         batches = x.split(self.rows_at_a_time)
         parts = [part for rows in batches for part in in_halves(self._parts, rows)]
-        outputs, temperatures = (torch.cat(each, -2) for each in zip(*parts, strict=True))
+        outputs, temperatures = (torch.cat(pieces, -2) for pieces in zip(*parts, strict=True))
         return self._mixed(outputs), temperatures
 
     def _mixed(self, outputs: Tensor) -> Tensor:
@@ -134,10 +134,10 @@ class Network(nn.Module):
 
     def predict(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """Logits, and the temperatures of a model with ATS."""
-        outputs, temperatures = (each.cpu() for each in self.infer(self.prepare(inputs)))
+        outputs, temperatures = (tensor.cpu() for tensor in self.infer(self.prepare(inputs)))
         return self._as_logits(outputs).numpy(), temperatures.numpy() if self.temperature else None
 
     def logits(self, features: Tensor) -> Tensor:
-        """The same logits from an encoder's features, in steps that ONNX can hold."""
+        """The logits of `predict`, from an encoder's features and in steps that ONNX can hold."""
         outputs, _ = Network._parts(self, self.preparation(features))
         return self._as_logits(self._mixed(outputs))

@@ -17,7 +17,7 @@ _SHARED_NOISE = 0.2
 
 
 def new_network(training: Examples, sizes: Sizes, model: Model) -> Network:
-    """With room for its neighbours, unless their votes would outnumber the features."""
+    """An untrained network, with neighbours unless their votes would outnumber the features."""
     voting = model.neighbours and 2 * (sizes.outputs + 1) <= sum(sizes.blocks)
     anchors = min(len(training.inputs), MOST_ANCHORS) if voting else 0
     return Network(replace(sizes, anchors=anchors), model)

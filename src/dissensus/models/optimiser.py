@@ -68,7 +68,7 @@ class Average:
 
     @contextmanager
     def applied(self) -> Iterator[None]:
-        """Within it, the parameters hold their averages."""
+        """Let the parameters hold their averages for the time of a block."""
         self._swap()
         yield
         self._swap()

@@ -22,11 +22,11 @@ def own_loss(name: str) -> Callable[[Tensor, Tensor], Tensor]:
         flat = logits.flatten(0, -2)
         values = function(flat, target.expand_as(logits).flatten(0, -2))
         if not isinstance(values, Tensor) or values.shape != (len(flat),):
-            found = (
+            returned = (
                 f"the shape {tuple(values.shape)}" if isinstance(values, Tensor) else "no tensor"
             )
             raise InputError(
-                f"the loss {name} gave {found} for {len(flat)} items. Return one value for each "
+                f"the loss {name} gave {returned} for {len(flat)} items. Return one value for each "
                 "item, and leave the mean to dissensus."
             )
         return values.view(logits.shape[:-1])

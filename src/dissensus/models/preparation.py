@@ -80,7 +80,7 @@ class Neighbours(nn.Module):
         anchors = _SHARPNESS * self.anchors.to(x.dtype)
         prior = _SHARPNESS * _PRIOR_COSINE
         votes = self.votes.T.contiguous()  # this way round, the thin product is four times as fast
-        points, found = normalize(x @ self.projection), []
+        points, parts = normalize(x @ self.projection), []
         for rows in _blocks(x):
             weights = (anchors @ points[rows].T).exp_()
             if groups:
@@ -90,8 +90,8 @@ class Neighbours(nn.Module):
                 total / (total[:, -1:] + math.exp(power * prior))
                 for total, power in ((wide, 1), (close, 3))
             )
-            found.append(torch.cat([wide, close], 1))
-        return torch.cat(found)
+            parts.append(torch.cat([wide, close], 1))
+        return torch.cat(parts)
 
 
 def _blocks(x: Tensor) -> list[slice]:
@@ -111,7 +111,7 @@ class Preparation(nn.Module):
         self.width = sum(blocks) + len(self.voters) * 2 * (outputs + 1)
 
     def fit(self, x: Tensor, targets: Tensor, groups: Tensor) -> Tensor:
-        """Gives the training items, prepared."""
+        """Fit the scalers and the neighbours, and give the training items as prepared."""
         for scaler, block in zip(self.scalers, x.split(self.blocks, 1), strict=False):
             scaler.fit(block)
         parts = self._scaled(x)

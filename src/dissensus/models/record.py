@@ -16,7 +16,7 @@ class History(Record):
 
 
 class RunRecord(History):
-    """`model` has the batch size and the learning rate that were used."""
+    """What run.json holds. `model` has the batch size and the learning rate that were used."""
 
     dataset: str
     encoder: str

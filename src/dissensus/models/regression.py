@@ -6,7 +6,7 @@ from torch import Tensor
 
 
 def variance(mean: np.ndarray, counts: np.ndarray) -> float:
-    """Of single ratings around the predicted means."""
+    """The variance of single ratings around the predicted means."""
     squares = (np.arange(counts.shape[1]) - mean[:, None]) ** 2
     return max(0.01, float(((counts * squares).sum(1) / counts.sum(1)).mean()))
 

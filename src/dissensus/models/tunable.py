@@ -25,18 +25,18 @@ class Tunable(nn.Module):
         transformer.get_input_embeddings().requires_grad_(False)
         if model.top_layers:
             transformer.requires_grad_(False)
-            stacks = [each for each in transformer.modules() if isinstance(each, nn.ModuleList)]
+            stacks = [part for part in transformer.modules() if isinstance(part, nn.ModuleList)]
             max(stacks, key=len)[-model.top_layers :].requires_grad_(True)
         limit = self.network.max_seq_length
         self.network.max_seq_length = min(model.max_tokens or limit, limit)
         self.reader = encoder.reader_of(self.network)
         self._blank = self.reader.tokenised([""])
-        self._inputs = [name for name, each in self._blank.items() if np.ndim(each) == 2]
+        self._inputs = [name for name, part in self._blank.items() if np.ndim(part) == 2]
 
     def tokenised(self, items: np.ndarray) -> Tensor:
         """The ids, the mask and so on: (items, fields, inputs, tokens)."""
-        found = self.reader.tokenised(list(map(self.reader.prepared, items.ravel())))
-        return torch.stack([found[name].int() for name in self._inputs], 1).unflatten(
+        tokens = self.reader.tokenised(list(map(self.reader.prepared, items.ravel())))
+        return torch.stack([tokens[name].int() for name in self._inputs], 1).unflatten(
             0, items.shape
         )
 
@@ -51,7 +51,7 @@ class Tunable(nn.Module):
     def _vectors(self, field: Tensor) -> Tensor:
         given = dict(zip(self._inputs, field.unbind(1), strict=True))
         used = given["attention_mask"].any(0)  # the rest is padding for longer texts than these
-        tokens = self._blank | {name: each[:, used] for name, each in given.items()}
+        tokens = self._blank | {name: tensor[:, used] for name, tensor in given.items()}
         return self.reader.outputs(tokens)["sentence_embedding"].float()
 
 
@@ -81,7 +81,7 @@ class FinetunedNetwork(Network):
         return int(tokens.truncated.sum()), int(tokens.unknown.sum())
 
     def state_dict(self, **options: Any) -> dict[str, Tensor]:  # type: ignore[override]
-        """Less the weights that stay as the encoder has them."""
+        """The weights that training changes, and not those that stay the encoder's."""
         frozen = self.frozen()
         return {k: v for k, v in super().state_dict(**options).items() if k not in frozen}
 

@@ -20,7 +20,9 @@ def to_bytes(fitted: Fitted, model: Model) -> bytes:
     """What `from_bytes` takes."""
     plan = {"sizes": asdict(fitted.sizes), "model": model.recipe.model_dump()}
     # Copies, as safetensors refuses an encoder's tied weights.
-    tensors = {name: each.cpu().contiguous().clone() for name, each in fitted.state_dict().items()}
+    tensors = {
+        name: tensor.cpu().contiguous().clone() for name, tensor in fitted.state_dict().items()
+    }
     return save(tensors, storage.tensor_metadata() | {"plan": json.dumps(plan)})
 
 
@@ -30,7 +32,7 @@ def from_bytes(content: bytes, origin: Path, encoder: Frozen | None) -> tuple[Fi
         tensors = load(content)
         header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
         plan = json.loads(header["__metadata__"]["plan"])
-        if not all(each.isfinite().all() for each in tensors.values()):
+        if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise storage.damaged(origin)
         model = Model(**plan["model"])
         kind = model.implementation

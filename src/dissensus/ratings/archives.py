@@ -33,7 +33,7 @@ class Archive:
 
     @cached_property
     def names(self) -> list[str]:
-        """In their archive's order, or sorted for a folder."""
+        """The files' names, in their archive's order, or sorted for a folder."""
         return self._names()
 
     @cached_property
@@ -100,12 +100,12 @@ def open_archive(path: Path, kind: str) -> Archive:
 
 def files_under(folder: Path, kind: str) -> list[Path]:
     """A folder's files of one kind, hidden ones and a study's own results aside."""
-    found = []
+    paths = []
     for parent, folders, files in os.walk(folder):
         ours = ".snakemake" in folders
         folders[:] = [f for f in folders if f[0] != "." and not (ours and f == "results")]
-        found += [Path(parent, name) for name in files if _is_of(kind, name)]
-    return sorted(found)
+        paths += [Path(parent, name) for name in files if _is_of(kind, name)]
+    return sorted(paths)
 
 
 def _is_of(kind: str, name: str) -> bool:
@@ -146,7 +146,7 @@ def _tar(path: Path, kind: str) -> Archive:
 
 
 def _cifar(path: Path) -> Archive:
-    """Its images are named by their place."""
+    """Open CIFAR's archive, whose images are named by their place in it."""
     records = np.memmap(path, np.uint8, "r").reshape(-1, _CIFAR_RECORD)
 
     def as_ppm(name: str) -> bytes:

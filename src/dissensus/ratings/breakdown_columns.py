@@ -79,7 +79,7 @@ def _joined(path: Path, wanted: list[str], ratings: Ratings) -> dict[str, Coded]
     called = [c for c, name in enumerate(table.columns) if names.is_annotator(name)]
     who = next((c for c in called if c not in columns), 0)
     described: dict[str, list[str]] = {}
-    for place, cells in table.rows():
+    for place, cells in table.block.rows():
         values = [clean_text(cells[c]) for c in columns]
         if described.setdefault(fold(clean_id(cells[who])), values) != values:
             raise InputError(
@@ -97,10 +97,10 @@ def _joined(path: Path, wanted: list[str], ratings: Ratings) -> dict[str, Coded]
             f'{path.name} has no row for {listing(missing, 5)}, who go to the group "(blank)". '
             "Add them, spelled as in the ratings."
         )
-    found = {}
+    attributes = {}
     for index, name in enumerate(wanted):
         values = [row[index] if row else "" for row in rows]
         code = {value: number for number, value in enumerate(sorted(set(values) - {""}))}
         codes = np.array([*(code.get(value, -1) for value in values), -1])
-        found[name] = Coded(codes[annotator.codes], list(code))
-    return found
+        attributes[name] = Coded(codes[annotator.codes], list(code))
+    return attributes

@@ -18,6 +18,7 @@ from dissensus.core.items import SIDES, Ratings
 from dissensus.ratings import download
 from dissensus.ratings.breakdown_columns import read_columns
 from dissensus.ratings.formats import names
+from dissensus.ratings.formats.opening import Opened
 from dissensus.ratings.questions import as_datasets, find_questions
 from dissensus.ratings.reading import read_ratings
 
@@ -34,6 +35,7 @@ class DatasetFiles:
         self, dataset: Dataset, mirror: str | None = None, in_memory: Mapping[str, Any] = {}
     ) -> None:
         self.dataset = dataset
+        self._opened: Opened | None = None  # the files' cells, where several questions share them
         self._found = {name: Path(name) for name in dataset.paths} | dict(in_memory)
         if fetched := [name for name in dataset.paths if name in dataset.sources]:
             self._scratch = tempfile.TemporaryDirectory()
@@ -49,17 +51,16 @@ class DatasetFiles:
         return [self._found[name] for name in self.dataset.media]
 
     def questions(self) -> dict[str, "DatasetFiles"]:
-        """The same files for each question; under "", if there is only the one."""
+        """These files as each question's dataset; under "", if there is only the one."""
         if not self.dataset.has_questions:
             return {"": self}
         files = [self._found[name] for name in self.dataset.files]
-        names = find_questions(
-            files, self.dataset.reading, self._found.get(self.dataset.texts or "")
-        )
-        found = {name: copy(self) for name in names}
-        for each, dataset in zip(found.values(), as_datasets(self.dataset, names), strict=True):
-            each.dataset = dataset
-        return found
+        texts, opened = self._found.get(self.dataset.texts or ""), Opened()
+        names = find_questions(files, self.dataset.reading, texts, opened)
+        parts = {name: copy(self) for name in names}
+        for part, dataset in zip(parts.values(), as_datasets(self.dataset, names), strict=True):
+            part.dataset, part._opened = dataset, opened
+        return parts
 
     def read(self, **changes: Any) -> Ratings:
         """The ratings, with some of the reading keys changed if any are given."""
@@ -92,6 +93,7 @@ class DatasetFiles:
             sides=self.dataset.file_sides,
             kind=self.dataset.kind,
             media=self.media,
+            opened=self._opened,
         )
 
 
@@ -107,8 +109,10 @@ def with_questions(study: Study) -> Study:
             datasets += [
                 f.dataset for f in DatasetFiles(dataset, study.mirror).questions().values()
             ]
-    for name, _ in filter(lambda pair: pair[1] > 1, Counter(d.name for d in datasets).items()):
-        raise InputError(f"datasets: {name} is also the name of a question's dataset. Rename it.")
+    if twice := [name for name, uses in Counter(d.name for d in datasets).items() if uses > 1]:
+        raise InputError(
+            f"datasets: {twice[0]} is also the name of a question's dataset. Rename it."
+        )
     return study.model_copy(update={"datasets": datasets})
 
 
@@ -128,19 +132,39 @@ def dataset_entry(given: Sequence[str], base: Path) -> dict[str, Any]:
         re.sub(r"(\.\w{2,7})?(\.gz)?$", "", paths[0].resolve().name, flags=re.IGNORECASE), "ratings"
     )
     files = paths
+    name = f"my_{name}" if name in catalogue else name
     if len(paths) == 1 and paths[0].is_dir():
         files = [p for p in sorted(paths[0].iterdir()) if p.suffix.lower() in _TABLES and _side(p)]
+        if not files and (own := _annotators_files(paths[0])):
+            return {"name": name, "path": list(map(str, own)), "file_per_annotator": True}
     by_side = {side: str(file) for file in files if (side := _side(file))}
     one_per_split = len(by_side) == len(files) > 1 and "train" in by_side
     if files is not paths and not one_per_split:
         raise InputError(
             f"{given[0]} is a folder, and does not hold one file each named for train and for dev "
-            "or test. Name the files of ratings themselves."
+            "or test, or one file of one type for each annotator. Name the files of ratings."
         )
     path_key: Any = [str(file) for file in files] if len(files) > 1 else str(files[0])
     if one_per_split:
         path_key = {side: by_side[side] for side in SIDES if side in by_side}
-    return {"name": f"my_{name}" if name in catalogue else name, "path": path_key}
+    return {"name": name, "path": path_key}
+
+
+def _annotators_files(folder: Path) -> list[Path]:
+    """Several files of one type in a folder; or, one level down, several of one name."""
+
+    def tables(pattern: str) -> list[Path]:
+        paths = sorted(folder.glob(pattern))
+        return [
+            path for path in paths if path.suffix.lower() in _TABLES - {".txt"} and path.is_file()
+        ]
+
+    files = tables("[!.~]*")
+    kinds = {file.suffix.lower() for file in files}
+    if not files:
+        files = tables("[!.]*/[!.~]*")
+        kinds = {file.name for file in files}
+    return files if len(files) > 1 and len(kinds) == 1 else []
 
 
 def _side(path: Path) -> str | None:

@@ -81,27 +81,27 @@ def _obtain(dataset: str, name: str, source: Source, cache: Path) -> Path:
                 f"{dataset}: could not download {source.url} ({error}). Try again, or fetch it "
                 f"elsewhere, {by_hand(file)}"
             ) from None
-        if expected and (found := storage.sha256(folder / file)) != expected.lower():
+        if expected and (digest := storage.sha256(folder / file)) != expected.lower():
             (folder / file).unlink()
-            raise _mismatch(source.url, expected, found, dataset, name, key)
+            raise _mismatch(source.url, expected, digest, dataset, name, key)
     return folder / file
 
 
 def _verify(
     path: Path, origin: Path, expected: str | None, dataset: str, name: str, key: str
 ) -> None:
-    if expected and (found := storage.sha256(path)) != expected.lower():
-        raise _mismatch(str(origin), expected, found, dataset, name, key)
+    if expected and (digest := storage.sha256(path)) != expected.lower():
+        raise _mismatch(str(origin), expected, digest, dataset, name, key)
 
 
 def _mismatch(
-    origin: str, expected: str, found: str, dataset: str, name: str, key: str
+    origin: str, expected: str, digest: str, dataset: str, name: str, key: str
 ) -> InputError:
     return InputError(
         f"{dataset}: {origin} is cut off or is not the expected file.\n"
-        f"  expected sha256 {expected}\n  found    sha256 {found}\n"
+        f"  expected sha256 {expected}\n  found    sha256 {digest}\n"
         "Fetch it again. To use it as it is, write this under `datasets` in the config:\n"
-        f'  - {{name: {dataset}, sources: {{"{name}": {{{key}: "{found}"}}}}}}'
+        f'  - {{name: {dataset}, sources: {{"{name}": {{{key}: "{digest}"}}}}}}'
     )
 
 

@@ -13,6 +13,7 @@ from dissensus.ratings.collect import Answers
 from dissensus.ratings.wordings import known_scale
 
 _USUAL_LEVELS = 11  # up to here, unused levels between the ends are no cause for doubt
+_NO_ANSWER = (-999, -99, -9)  # what programs write for a missing rating
 
 Fault = Callable[[Level, str], InputError]  # the error for a level, at its first place in the file
 
@@ -24,7 +25,7 @@ def infer_scale(
     reading: Reading,
     fault: Fault,
 ) -> Scale:
-    """`spelled` gives each word as it was most often typed."""
+    """The scale that these levels imply. `spelled` gives each word as it was most often typed."""
     if len(counts) > limits.LEVELS:
         raise answers.too_many_levels(counts)
     if len(counts) == 1:
@@ -82,6 +83,8 @@ def _evenly_spaced(
     low, high = max(pairwise(numbers), key=lambda pair: pair[1] - pair[0])
     below = sum(counts[value] for value in numbers if value <= low)
     stray, share = (low, below / total) if 2 * below < total else (high, 1 - below / total)
+    if low == numbers[0] and low in _NO_ANSWER:  # in a sparse matrix, it is the commonest value
+        stray, share = low, below / total
     far = high - low > span / 2 and size > _USUAL_LEVELS and len(numbers) > 2
     if counts[stray] and (
         far or (high - low > 2 * step and share < 0.01 and len(numbers) <= _USUAL_LEVELS + 1)
@@ -107,8 +110,14 @@ def binned(
     for value in scores.values():
         if isinstance(value, str):
             raise fault(value, "is no number to put in a bin. Correct it, or pass it as --missing.")
-    values, bins = [float(each) for each in scores.values()], reading.bins or 0
-    ends = [float(each) for each in reading.scale or (min(values), max(values))]
+    values, bins = [float(score) for score in scores.values()], reading.bins or 0
+    if not reading.scale and (stray := _stray_score(sorted(set(values)))) is not None:
+        raise fault(
+            stray,
+            "is far from the other ratings, like a slip or a code for no answer. Correct it, pass "
+            "it as --missing, or give the ends of the scale with --scale.",
+        )
+    ends = [float(score) for score in reading.scale or (min(values), max(values))]
     first, width = ends[0], (ends[-1] - ends[0]) / bins
     if abs(width) < 1e-5:
         raise fault(values[0], "is about the same as all others. Give the ends with --scale.")
@@ -123,3 +132,14 @@ def binned(
             )
         levels[code] = middles[min(int(place), bins - 1)]
     return Scale(middles), levels
+
+
+def _stray_score(scores: list[float]) -> float | None:
+    """An end of the sorted, distinct scores that would stretch the bins, as -99 or a slip does."""
+    if len(scores) <= _USUAL_LEVELS // 2:
+        return None
+    rest = scores[-2] - scores[1]
+    if scores[0] in (*_NO_ANSWER, -1) and scores[1] >= 0 and rest > 5:
+        return scores[0]
+    gaps = {scores[0]: scores[1] - scores[0], scores[-1]: scores[-1] - scores[-2]}
+    return next((end for end, gap in gaps.items() if gap > 1.5 * rest), None)

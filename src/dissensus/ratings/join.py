@@ -1,15 +1,17 @@
 """Ratings in one file and texts in another, joined on an id."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from dissensus.config.dataset import Reading
 from dissensus.core.errors import InputError, listing
 from dissensus.ratings.formats import names
+from dissensus.ratings.formats.columns import Block, Body, Cells, distinct_rows
 from dissensus.ratings.formats.frames import Frame
 from dissensus.ratings.formats.opening import open_table
-from dissensus.ratings.formats.table import Row, Table, clean_id
+from dissensus.ratings.formats.table import Table, clean_id
 
 
 def with_texts(table: Table, path: Path | Frame, reading: Reading) -> Table:
@@ -20,20 +22,24 @@ def with_texts(table: Table, path: Path | Frame, reading: Reading) -> Table:
     # A name that both files use means the ratings file's column.
     titles = [f"{name} (texts)" if table.matches(name) else name for name in texts.titles(added)]
 
-    by_id: dict[tuple[str, ...], list[str]] = {}
-    for place, cells in texts.rows():
-        key = tuple(clean_id(cells[c]) for c in theirs)
-        rest = [cells[c] for c in added]
-        if any(key) and by_id.setdefault(key, rest) != rest:
+    block, own = texts.block, table.block
+    ids = [
+        Cells.joined([block.cells[t].map(clean_id), own.cells[o].map(clean_id)])
+        for t, o in zip(theirs, ours, strict=True)
+    ]
+    number, first_rows = distinct_rows(ids)  # the texts' rows come first, and then the ratings'
+    has_id = np.any([column.array(bool, bool) for column in ids], axis=0)
+    source = np.where(has_id, first_rows[number], len(block)).clip(max=len(block))
+    rows = np.flatnonzero(has_id[: len(block)])
+    for column in (block.cells[c] for c in added):
+        if len(differing := rows[column.codes[rows] != column.codes[source[rows]]]):
+            row = differing[0]
             raise InputError(
-                f"{texts.at(place)}: the id {listing(key)} has another row above that differs. "
-                "Keep one row per id."
+                f"{texts.at(block.places[row])}: the id {listing(part[row] for part in ids)} has "
+                "another row above that differs. Keep one row per id."
             )
-    blank = [""] * len(added)
-
-    def rows() -> Iterator[Row]:
-        for place, cells in table.rows():
-            yield place, cells + by_id.get(tuple([clean_id(cells[c]) for c in ours]), blank)
+    blank = Cells.constant("", 1)  # it stands after the last row, for the ids that have none
+    joined = [Cells.joined([block.cells[c], blank]).take(source[len(block) :]) for c in added]
 
     width = len(table.columns)
     candidates = {role: list(range(width)) for role in ("rating", "annotator")} | table.candidates
@@ -42,15 +48,15 @@ def with_texts(table: Table, path: Path | Frame, reading: Reading) -> Table:
     return replace(
         table,
         columns=table.columns + titles,
-        rows=rows,
+        body=Body.of(Block(own.places, own.cells + joined)),
         roles={role: at for role, at in table.roles.items() if role != "text"} | {"item": ours},
         candidates=candidates,
     )
 
 
 def _id_columns(table: Table, texts: Table, reading: Reading) -> tuple[list[int], list[int]]:
-    def ids(each: Table) -> list[int]:
-        return [c for c, name in enumerate(each.columns) if names.is_item(name)]
+    def ids(file: Table) -> list[int]:
+        return [c for c, name in enumerate(file.columns) if names.is_item(name)]
 
     if table.shape == "melted":
         ours = table.roles["item"]

@@ -9,7 +9,7 @@ import numpy as np
 from dissensus.config.dataset import Reading
 from dissensus.core.errors import InputError, counted, listing, quoted, suggestion
 from dissensus.core.items import ReadingLog
-from dissensus.core.scale import Level, Scale, canonical
+from dissensus.core.scale import Level, Scale, canonical, clashing_codes
 from dissensus.ratings.collect import Answers
 from dissensus.ratings.formats import cells
 from dissensus.ratings.formats.table import clean_id, clean_text
@@ -49,11 +49,16 @@ def to_levels(answers: Answers, reading: Reading, log: ReadingLog) -> tuple[Scal
         )
 
     def fault(value: Level, problem: str) -> InputError:
-        codes = [code for code, each in meant.items() if each == value]
+        codes = [code for code, level in meant.items() if level == value]
         first = int(np.flatnonzero(live & np.isin(answers.answer, codes))[0])
         typed = spellings[answers.answer[first]].strip()
         return InputError(f"{answers.at(first)}: the rating {quoted(typed)} {problem}")
 
+    if reading.nominal and (codes := clashing_codes(spellings[code] for code in meant)):
+        raise InputError(
+            f"{answers.name}: the classes {listing(codes)} are one number, and would count as one. "
+            "If they differ, put a letter before each code; if not, write them alike."
+        )
     if reading.multi_label and (blank := log.dropped.get("blank rating")):
         log.warnings.append(
             f"{counted(blank, 'empty cell')} counted as no rating. If an empty cell means that no "
@@ -102,7 +107,7 @@ def gold_levels(answers: Answers, reading: Reading, scale: Scale) -> dict[str, i
             levels[typed] = index
         elif meaning(typed) not in reading.missing_answers:
             raise InputError(
-                f"{place}: the gold label {quoted(typed.strip())} is not on the scale {scale}. "
+                f"{place()}: the gold label {quoted(typed.strip())} is not on the scale {scale}. "
                 "Correct it, or give the full scale with --scale."
             )
     return levels
@@ -150,7 +155,7 @@ def _meaning(reading: Reading, given: Scale | None) -> Callable[[str], Level]:
     def meaning(text: str) -> Level:
         value = recode.get(canonical(text), canonical(text))
         if reading.multi_label and value not in cells.BLANKS | missing:
-            chosen = (recode.get(each, each) for each in map(canonical, cells.answers(text)))
+            chosen = (recode.get(part, part) for part in map(canonical, cells.answers(text)))
             return _NO_YES.levels[canonical(reading.asked or "") in chosen]
         if not isinstance(value, str) or (given and given.index(value) is not None):
             return value

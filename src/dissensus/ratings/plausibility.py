@@ -20,7 +20,7 @@ _NOTABLE_TWINS = 0.05  # as a share of the items
 
 
 def file_warnings(files: Sequence[object]) -> Iterator[str]:
-    """Of files that hold the same. One that is named twice is refused."""
+    """Warn of files with the same contents. One that is named twice is refused."""
     paths = [file for file in files if isinstance(file, Path) and file.is_file()]
     for one, other in combinations(paths, 2):
         if one.samefile(other):
@@ -30,7 +30,7 @@ def file_warnings(files: Sequence[object]) -> Iterator[str]:
 
 
 def result_warnings(ratings: Ratings, answers: Answers, reading: Reading) -> Iterator[str]:
-    """Of what looks misread. Where the scale was a guess and holds a marker, it stops."""
+    """Warn of what looks misread. A guessed scale with a code for no answer is refused."""
     items, column = ratings.items, listing(answers.rating_names, 3)
     ids = sum(map(len, items.source_ids))
     if ids >= 3 * max(2, len(items)) and ids < len(ratings.item):

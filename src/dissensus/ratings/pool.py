@@ -19,9 +19,10 @@ from dissensus.core.items import (
     fingerprint,
 )
 from dissensus.core.scale import Scale
-from dissensus.ratings.collect import Answers, Subject
+from dissensus.ratings.collect import Answers
 from dissensus.ratings.levels import DROPPED, gold_levels
 from dissensus.ratings.split import uniform_hash
+from dissensus.ratings.subjects import Subject
 
 REPEAT = "repeat by the same annotator"
 
@@ -158,20 +159,20 @@ def _items(
     log: ReadingLog,
 ) -> Items:
     source_ids: list[Fields] = [
-        (each[0].id,)
-        if len(each) == 1 and each[0].id
-        else tuple(sorted({s.id for s in each} - {""}))
-        for each in members
+        (pooled_ones[0].id,)
+        if len(pooled_ones) == 1 and pooled_ones[0].id
+        else tuple(sorted({s.id for s in pooled_ones} - {""}))
+        for pooled_ones in members
     ]
-    sides = [each[0].side for each in members]
-    ids = [each[0] if each else "" for each in source_ids]
+    sides = [pooled_ones[0].side for pooled_ones in members]
+    ids = [pooled_ones[0] if pooled_ones else "" for pooled_ones in source_ids]
     if all(ids) and len(set(ids)) < len(ids) and all(sides):  # ids may restart in each split
         ids = [f"{side}/{name}" for side, name in zip(sides, ids, strict=True)]
     if not all(ids) or len(set(ids)) < len(ids):
         if all(ids):
             log.warnings.append("Some item ids stand beside several texts; each text is an item.")
         ids = hashes
-    if pooled := sum(len(each) > 1 for each in source_ids):
+    if pooled := sum(len(pooled_ones) > 1 for pooled_ones in source_ids):
         log.decisions.append(f"pooled the ids that share a text, for {counted(pooled, 'text')}")
 
     groups = _groups(members, others, [mark[:16] for mark in hashes], log)
@@ -182,7 +183,7 @@ def _items(
                 f"{leaking:,} of the texts or groups occur on more than one side of the given "
                 "split. They are kept as given, which can flatter the test figures."
             )
-    fields = [each[0].fields for each in members]
+    fields = [pooled_ones[0].fields for pooled_ones in members]
     return Items(scale, field_names, ids, fields, source_ids, groups, sides, counts, any(sides))
 
 
@@ -208,14 +209,14 @@ def _groups(
     members: list[list[Subject]], others: list[Subject], hashes: list[str], log: ReadingLog
 ) -> list[str]:
     """Each item's group. Groups that share a text become one, as no text may be on two sides."""
-    if not any(s.group for each in members for s in each):
+    if not any(s.group for entry in members for s in entry):
         return hashes
     elsewhere = defaultdict(set)
-    for subject in (each for each in others if each.group and any(each.fields)):
+    for subject in (entry for entry in others if entry.group and any(entry.fields)):
         elsewhere[subject.fields].add(subject.group)
     named = (
-        {s.group for s in each if s.group} or {own}
-        for each, own in zip(members, hashes, strict=True)
+        {s.group for s in entry if s.group} or {own}
+        for entry, own in zip(members, hashes, strict=True)
     )
     groups, merges = merged_groups(chain(named, elsewhere.values()))
     groups = groups[: len(members)]

@@ -12,6 +12,7 @@ memory follows the number of items rather than the size of the file.
 """
 
 import gc
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,14 +23,15 @@ from dissensus.core.errors import InputError
 from dissensus.core.items import Ratings, ReadingLog
 from dissensus.ratings.collect import Answers
 from dissensus.ratings.detect.columns import Sample
+from dissensus.ratings.detect.doubts import origin_warnings, rounded_id_warnings
 from dissensus.ratings.detect.grouping import group_warnings
 from dissensus.ratings.detect.layout import Layout, detect
-from dissensus.ratings.detect.origins import origin_warnings
 from dissensus.ratings.detect.survey import melt_if_survey
 from dissensus.ratings.formats.frames import Frame
-from dissensus.ratings.formats.opening import open_table
+from dissensus.ratings.formats.opening import Opened, open_table
 from dissensus.ratings.formats.publishers import FORMATS
-from dissensus.ratings.formats.table import Table, without_totals
+from dissensus.ratings.formats.table import Table
+from dissensus.ratings.formats.totals import without_totals
 from dissensus.ratings.join import with_texts
 from dissensus.ratings.levels import to_levels
 from dissensus.ratings.plausibility import file_warnings, result_warnings
@@ -60,6 +62,7 @@ def read_ratings(
     kind: str = "text",
     media: Sequence[Any] = (),
     per_rating: Sequence[str] = (),
+    opened: Opened | None = None,
 ) -> Ratings:
     """Read one dataset.
 
@@ -68,17 +71,19 @@ def read_ratings(
     """
     log, form = ReadingLog(), INPUT_KINDS[kind].form
     log.warnings += file_warnings(files)
+    owners = _owners(files) if reading.file_per_annotator else defaultdict[int, str](str)
     answers = Answers(reading, log, per_rating)
-    for index, (name, sample, layout) in enumerate(laid_out(files, reading, texts)):
+    for index, (name, sample, layout) in enumerate(laid_out(files, reading, texts, opened)):
         table = sample.table
-        answers.add(table, layout, sides[index] if sides else "")
+        answers.add(table, layout, sides[index] if sides else "", owners[index])
         log.decisions += [f"{name}: {note}" for note in table.notes]
         log.warnings += table.warnings
         if index == 0:
             log.decisions += layout.describe(table, kind)
-            log.warnings += origin_warnings(sample)
+            log.warnings += origin_warnings(sample) + rounded_id_warnings(sample, layout)
             if form == "text" and not (sides or layout.split):
                 log.warnings += group_warnings(sample, layout)
+    del sample, table  # a large file's cells take more memory than its answers
 
     scale, level = to_levels(answers, reading, log)
     named = bool(reading.item)
@@ -94,25 +99,40 @@ def read_ratings(
     return ratings
 
 
+def _owners(files: Sequence[Path | Frame]) -> dict[int, str]:
+    """Whose ratings each file holds: its name or, if the names are all one, its folder's."""
+    paths = [Path(file.name) if isinstance(file, Frame) else file for file in files]
+    stems = [path.stem for path in paths]
+    return dict(enumerate(stems if len(set(stems)) > 1 else [path.parent.name for path in paths]))
+
+
 def laid_out(
-    files: Sequence[Path | Frame], reading: Reading, texts: Path | Frame | None
+    files: Sequence[Path | Frame],
+    reading: Reading,
+    texts: Path | Frame | None,
+    opened: Opened | None,
 ) -> Iterator[tuple[str, Sample, Layout]]:
     """Each file's name, its table with a sample of the rows, and the roles of its columns."""
     # Whatever says what an item is goes through detection and pooling as its text.
     levels = None if reading.bins else reading.scale
     keys = reading.model_copy(update={"text": reading.item_columns, "scale": levels})
-    for index, (name, opened) in enumerate(_tables(files, reading)):
-        melted = melt_if_survey(opened, keys, joined=texts is not None)
+    for index, (name, table) in enumerate(_tables(files, reading, opened)):
+        melted = melt_if_survey(table, keys, joined=texts is not None)
         sample = Sample(with_texts(melted, texts, reading) if texts else melted, keys)
         yield name, sample, (layout := detect(sample, keys, later=index > 0))
-        if index == 0 and melted is opened:  # the first file settles the columns for the rest
+        if index == 0 and melted is table:  # the first file settles the columns for the rest
             keys = keys.model_copy(update=layout.keys(sample.table))
 
 
-def _tables(files: Sequence[Path | Frame], reading: Reading) -> Iterator[tuple[str, Table]]:
+def _tables(
+    files: Sequence[Path | Frame], reading: Reading, opened: Opened | None
+) -> Iterator[tuple[str, Table]]:
     if not reading.format:
         for file in files:
-            yield file.name, without_totals(open_table(file, reading, one_row_per_rating=True))
+            yield (
+                file.name,
+                without_totals(open_table(file, reading, one_row_per_rating=True, opened=opened)),
+            )
     elif paths := [file for file in files if isinstance(file, Path)]:
         yield from FORMATS[reading.format](paths)
     else:

@@ -1,7 +1,10 @@
-"""The answers in one row, for each shape of table."""
+"""Every shape of table as one long table, with an entry for each answer."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
 
 from dissensus.config.dataset import Reading
 from dissensus.core import limits
@@ -9,79 +12,129 @@ from dissensus.core.errors import InputError, counted, listing, quoted
 from dissensus.ratings.detect.families import suffixes
 from dissensus.ratings.detect.layout import Layout
 from dissensus.ratings.formats import cells
+from dissensus.ratings.formats.columns import Block, Cells, distinct_rows
 from dissensus.ratings.formats.table import Table
 
 Answer = tuple[str, str, int]  # the annotator or "", what they answered, how many times
-Unpack = Callable[[list[str]], Sequence[Answer]]
 
 
-def unpacker(table: Table, layout: Layout, reading: Reading) -> Unpack:
-    """A function from a row's cells to its answers. Its errors leave the place to the caller."""
+class Long(NamedTuple):
+    """The answers in a block, in the order of its rows."""
+
+    row: np.ndarray
+    annotator: Cells
+    answer: Cells
+    times: np.ndarray | None = None  # how many ratings each stands for, if they are counted
+    fault: tuple[int, str] | None = None  # the first row that cannot be read, and why
+
+    def ratings_by_row(self, rows: int) -> np.ndarray:
+        """How many answers that are not empty each row holds."""
+        is_given = self.answer.array(lambda text: bool(text.strip()), bool)
+        return np.bincount(
+            self.row, is_given if self.times is None else is_given * self.times, rows
+        )
+
+
+def long_form(table: Table, block: Block, layout: Layout, reading: Reading) -> Long:
+    """The answers in some rows of a table."""
+    rows, titles = np.arange(len(block), dtype=np.int32), table.titles(layout.rating)
+    who = block.cells[layout.annotator[0]] if layout.annotator else Cells.constant("", len(block))
+    columns = [block.cells[column] for column in layout.rating]
     if layout.shape == "gold":
-        return lambda row: ()
-    first, titles = layout.rating[0], table.titles(layout.rating)
-    person = layout.annotator[0] if layout.annotator else None
-    listed = lru_cache(maxsize=2**16)(cells.answers)
+        return Long(rows[:0], Cells.of([]), Cells.of([]))
+    if layout.shape == "long" and layout.count:
+        return _unpacked(
+            [who, *columns, block.cells[layout.count[0]]], _counted_row, is_counted=True
+        )
+    if layout.shape == "long":
+        return Long(rows, who, columns[0])
+    if layout.shape == "wide":
+        # Two columns of one name are still two annotators.
+        people = [
+            f"{t} ({i + 1})" if not t or titles.count(t) > 1 else t for i, t in enumerate(titles)
+        ]
+        each_row = np.tile(np.arange(len(people)), len(block))
+        return Long(
+            rows.repeat(len(people)), Cells.of(people).take(each_row), Cells.interleaved(columns)
+        )
+    if layout.shape == "list":
+        return _unpacked([who, *columns], _listed, is_counted=False)
+    unpack = partial(_counts, suffixes(titles, reading), reading)
+    return _unpacked([who, *columns], unpack, is_counted=True)
 
-    def who(row: list[str]) -> str:
-        return "" if person is None else row[person]
 
-    def long(row: list[str]) -> Sequence[Answer]:
-        return (("" if person is None else row[person], row[first], 1),)
+def _unpacked(
+    columns: list[Cells], unpack: Callable[..., Sequence[Answer]], *, is_counted: bool
+) -> Long:
+    """Unpack each distinct combination of these cells once, and repeat it for its rows."""
+    combination, first_rows = distinct_rows(columns)
+    texts = zip(*(column.take(first_rows).tolist() for column in columns), strict=True)
+    answers, sizes, fault = list[Answer](), np.zeros(len(first_rows), int), None
+    for index, given in enumerate(texts):
+        try:
+            unpacked = unpack(*given)
+        except InputError as error:
+            fault = fault or (int(first_rows[index]), str(error))
+        else:
+            answers += unpacked
+            sizes[index] = len(unpacked)
+    lengths = sizes[combination]
+    row = np.arange(len(combination), dtype=np.int32).repeat(lengths)
+    entry = np.arange(len(row)) + (sizes.cumsum()[combination] - lengths.cumsum())[row]
+    annotator = Cells.of(who for who, _, _ in answers).take(entry)
+    answer = Cells.of(text for _, text, _ in answers).take(entry)
+    times = np.array([count for _, _, count in answers], np.int32)[entry] if is_counted else None
+    return Long(row, annotator, answer, times, fault)
 
-    # Two columns of one name are still two annotators.
-    annotators = [
-        f"{t} ({i + 1})" if not t or titles.count(t) > 1 else t for i, t in enumerate(titles)
+
+def _listed(who: str, text: str) -> list[Answer]:
+    """A cell that lists an item's ratings, or maps them by annotator."""
+    answers = cells.answers(text) or [""]
+    if isinstance(answers, dict):
+        return [(name, answer, 1) for name, answer in answers.items()]
+    people = list(cells.answers(who)) if answers != [""] else []
+    if people and len(people) != len(answers):
+        raise InputError(
+            f"it has {counted(len(answers), 'rating')} and {counted(len(people), 'annotator')}. "
+            "Make the two lists the same length."
+        )
+    return [
+        (name, answer, 1)
+        for name, answer in zip(people or [""] * len(answers), answers, strict=True)
     ]
 
-    def wide(row: list[str]) -> Sequence[Answer]:
-        return [(name, row[c], 1) for name, c in zip(annotators, layout.rating, strict=True)]
 
-    def as_list(row: list[str]) -> Sequence[Answer]:
-        found = listed(row[first]) or [""]
-        if isinstance(found, dict):
-            return [(name, answer, 1) for name, answer in found.items()]
-        people = list(listed(who(row))) if found != [""] else []
-        if people and len(people) != len(found):
-            raise InputError(
-                f"it has {counted(len(found), 'rating')} and {counted(len(people), 'annotator')}. "
-                "Make the two lists the same length."
-            )
-        return [
-            (name, answer, 1)
-            for name, answer in zip(people or [""] * len(found), found, strict=True)
-        ]
+def _counted_row(who: str, answer: str, count: str) -> list[Answer]:
+    """A rating beside the number of people who gave it."""
+    return [(who, answer, _tally(answer, count))]
 
-    levels = suffixes(titles, reading)
 
-    def counts(row: list[str]) -> Sequence[Answer]:
-        if len(titles) > 1:
-            pairs = list(zip(levels, [row[c] for c in layout.rating], strict=True))
-        else:
-            pairs = _counts_in_cell(row[first], reading)
-        found = [(who(row), level, _tally(level, text)) for level, text in pairs]
-        total = sum(times for _, _, times in found)
-        if total > 1 and who(row).strip():
-            chosen = [level for _, level, times in found if times]
-            raise InputError(
-                f"one annotator gave several answers at once, {listing(chosen)}. Keep one of them, "
-                "or make each column a question with --question."
-            )
-        return found if total else [*found, (who(row), "", 1)]
-
-    return {"long": long, "wide": wide, "list": as_list, "counts": counts}[layout.shape]
+def _counts(levels: list[str], reading: Reading, who: str, *texts: str) -> list[Answer]:
+    """A count for each level, in a cell each or all in one."""
+    pairs = (
+        zip(levels, texts, strict=True) if len(texts) > 1 else _counts_in_cell(texts[0], reading)
+    )
+    answers = [(who, level, _tally(level, text)) for level, text in pairs]
+    total = sum(times for _, _, times in answers)
+    if total > 1 and who.strip():
+        chosen = [level for _, level, times in answers if times]
+        raise InputError(
+            f"one annotator gave several answers at once, {listing(chosen)}. Keep one of them, "
+            "or make each column a question with --question."
+        )
+    return answers if total else [*answers, (who, "", 1)]
 
 
 def _counts_in_cell(text: str, reading: Reading) -> list[tuple[str, str]]:
-    found = cells.answers(text)
-    if isinstance(found, dict):
-        return list(found.items())
-    if found and len(found) != len(reading.scale or []):
+    counts = cells.answers(text)
+    if isinstance(counts, dict):
+        return list(counts.items())
+    if counts and len(counts) != len(reading.scale or []):
         raise InputError(
-            f"{quoted(text)} has {counted(len(found), 'count')}. Name that many levels, in the "
+            f"{quoted(text)} has {counted(len(counts), 'count')}. Name that many levels, in the "
             "same order, with --scale."
         )
-    return list(zip(map(str, reading.scale or []), found, strict=False))
+    return list(zip(map(str, reading.scale or []), counts, strict=False))
 
 
 def _tally(level: str, text: str) -> int:

@@ -67,10 +67,12 @@ def draw_sides(items: Items, seed: int, shares: Sequence[float]) -> list[str]:
 
 def _topped_up(items: Items, sides: list[str], seed: int) -> list[str]:
     """Where the luck of the draw leaves a side too small, it gets the others' smallest groups."""
-    sizes = Counter(compress(items.groups, items.rated))
-    side_of = dict(zip(items.groups, sides, strict=True))
     totals = Counter(compress(sides, items.rated))
     totals["validation"] = len(items.reference(np.flatnonzero(np.array(sides) == "validation"))[0])
+    if all(totals[side] >= LEAST_PER_SIDE for side in SIDES):
+        return sides
+    sizes = Counter(compress(items.groups, items.rated))
+    side_of = dict(zip(items.groups, sides, strict=True))
     for short in (side for side in SIDES if totals[side] < LEAST_PER_SIDE):
         for group in sorted(sizes, key=lambda name: (sizes[name], uniform_hash(seed, name))):
             giver = side_of[group]
@@ -109,13 +111,13 @@ def _check_sizes(items: Items, sides: list[str], dataset: str) -> None:
     validation = np.flatnonzero(np.array(sides) == "validation")
     sizes["validation"] = len(items.reference(validation)[0])
     if min(sizes[side] for side in SIDES) < LEAST_PER_SIDE:
-        found = ", ".join(f"{sizes[side]:,} {side}" for side in SIDES)
+        described = ", ".join(f"{sizes[side]:,} {side}" for side in SIDES)
         groups = len(set(items.groups))
         grouped = f" in {counted(groups, 'group')}" if groups < len(items) else ""
         remedy = "" if items.own_split else _giant(items)
         raise InputError(
             f"{dataset}: too little data to train on: {counted(len(items), 'item')}{grouped} split "
-            f"into {found}, and each side needs {LEAST_PER_SIDE}. "
+            f"into {described}, and each side needs {LEAST_PER_SIDE}. "
             + (remedy or "Add items: a few hundred make a useful model.")
         )
 

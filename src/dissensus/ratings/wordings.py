@@ -8,6 +8,7 @@ _UNIPOLAR = (
     "no, maybe, yes",
     "false, true",
     "reject, accept",
+    "left, right",
     "never, rarely, sometimes, often, always",
     "never, rarely, sometimes, usually, always",
     "never, rarely, sometimes, frequently, always",

@@ -6,7 +6,7 @@ from dissensus.analyses import ANALYSES
 
 
 class FigureEntry(NamedTuple):
-    """Its module's `draw_<name>` draws it from these tables or, with none, from the items."""
+    """A figure. Its module's `draw_<name>` draws it from these tables or else from the items."""
 
     module: str
     tables: tuple[str, ...]

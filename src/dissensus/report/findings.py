@@ -16,7 +16,7 @@ from dissensus.display.wording import (
     score_words,
     sentence,
     target_words,
-    tested,
+    verdict_on_test,
 )
 from dissensus.metrics.claims import LEVEL, TOO_LITTLE, Verdict
 from dissensus.metrics.measures import METRICS
@@ -124,15 +124,17 @@ def _score(row: Any) -> str:
 
 
 def _headline(best: Any, tests: list[Any], ranked: dict[str, Any]) -> str:
-    """It is about training targets, with the model held fixed, and recommends no model."""
-    found = {
-        test.baseline if test.condition == best.condition else test.condition: tested(test)
+    """The finding on training targets, with the model held fixed. It recommends no model."""
+    verdicts = {
+        test.baseline if test.condition == best.condition else test.condition: verdict_on_test(test)
         for test in tests
         if best.condition in (test.condition, test.baseline)
     }
-    level = [_target(ranked[name]) for name, each in found.items() if each == Verdict.UNCLEAR]
+    level = [
+        _target(ranked[name]) for name, outcome in verdicts.items() if outcome == Verdict.UNCLEAR
+    ]
     doubt = f" Its lead over {_in_words(level)} may be chance." if level else ""
-    if set(found.values()) <= {Verdict.TOO_FEW}:
+    if set(verdicts.values()) <= {Verdict.TOO_FEW}:
         doubt = f" Whether its lead is chance: {TOO_LITTLE}."
     return (
         f"For {model_words(best.model)}, the training target that scored best on the validation "
@@ -152,9 +154,9 @@ def _gap(ours: float, theirs: float) -> str:
 
 
 def _verdict(test: Any) -> str:
-    if (found := tested(test)) == Verdict.TOO_FEW:
-        return f": {found.value}."
-    if found != Verdict.UNCLEAR:
+    if (outcome := verdict_on_test(test)) == Verdict.TOO_FEW:
+        return f": {outcome.value}."
+    if outcome != Verdict.UNCLEAR:
         verdict = "unlikely to be chance"
     elif test.p <= LEVEL:
         verdict = "likely real, but not sure once all the tests are counted"

@@ -72,8 +72,8 @@ def block(
         renamed = {name: named(table) for name, table in tables.items()}
         figures = {
             name: embedded(resolve_name(drawing(name))(renamed))
-            for name, each in FIGURES.items()
-            if each.tables and each.analysis in (None, *analyses)
+            for name, entry in FIGURES.items()
+            if entry.tables and entry.analysis in (None, *analyses)
         }
     return Block(
         title=title,
@@ -93,8 +93,8 @@ def block(
 def section(
     items: Items, summary: StudySummary, model: ModelRecord, folder: str, blocks: list[Block]
 ) -> Section:
-    """`folder` is where the exported model lies."""
-    unknown = max(each.embedding.unknown for each in blocks)
+    """One dataset's part of the report. `folder` is where its exported model lies."""
+    unknown = max(part.embedding.unknown for part in blocks)
     cautions = summary.warnings + ([unknown_warning(unknown)] if unknown else [])
     with themed(Look()):
         figure = embedded(draw_disagreement(items))
@@ -115,11 +115,11 @@ def overview(sections: list[Section]) -> str:
         return [textwrap.fill(line, 100, break_on_hyphens=False) for line in lines if line]
 
     parts = []
-    for each in sections:
-        parts += filled(f"Caution: {caution}" for caution in each.cautions)
-        for part in each.blocks:
+    for dataset in sections:
+        parts += filled(f"Caution: {caution}" for caution in dataset.cautions)
+        for part in dataset.blocks:
             told = [" ".join(a.sentences) for a in part.answers if a.analysis.in_overview]
             parts += [*filled([part.findings[0], *told]), "", part.overview.text()]
-        refusal, headline, *rest = each.told
-        parts += [*filled([refusal, headline, wording.agreement(each.summary), *rest]), ""]
+        refusal, headline, *rest = dataset.told
+        parts += [*filled([refusal, headline, wording.agreement(dataset.summary), *rest]), ""]
     return "\n".join(parts).rstrip() + "\n"

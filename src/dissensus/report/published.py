@@ -21,7 +21,7 @@ def published(name: str) -> pd.DataFrame:
 def beside_published(
     metrics: pd.DataFrame, aliases: dict[str, str], how: str = "inner"
 ) -> pd.DataFrame:
-    """With the values of Zhang and Çöltekin. `aliases` gives their names for our datasets."""
+    """Add Zhang and Çöltekin's values. `aliases` gives their names for our datasets."""
     wide = published("zhang_coltekin").rename(columns={"dataset": "published_dataset"})
     long = wide.melt([*_KEYS[:-1], "statistic"], var_name="metric").dropna()
     theirs = long.pivot(index=_KEYS, columns="statistic", values="value").add_prefix("published_")

@@ -58,5 +58,5 @@ def terms_for(who: Audience, model: ModelRecord, items: int) -> tuple[np.ndarray
     terms = [known.get(name) or folded.get(fold(name)) for name in names]
     unknown = dict.fromkeys(name for name, term in zip(names, terms, strict=True) if not term)
     width = model.outputs + 1
-    found = np.reshape([term or [0.0] * width for term in terms], (-1, width))
-    return np.broadcast_to(found, (items, width)), list(unknown)
+    matrix = np.reshape([term or [0.0] * width for term in terms], (-1, width))
+    return np.broadcast_to(matrix, (items, width)), list(unknown)

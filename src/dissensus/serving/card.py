@@ -13,7 +13,7 @@ from dissensus.serving.verdict import statements
 
 
 def model_card(model: ModelRecord) -> str:
-    """In Markdown. Users' text goes through the filter `md`."""
+    """The model card, in Markdown. Users' text goes through the filter `md`."""
     environment = jinja2.Environment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )

@@ -17,13 +17,13 @@ from dissensus.core import storage
 from dissensus.core.errors import InputError
 from dissensus.core.items import hash64
 from dissensus.encoders.pretrained import Pretrained, folder_files, folder_revision
+from dissensus.metrics.assessment import assess
 from dissensus.metrics.floors import floors
 from dissensus.metrics.measures import measure, or_none
 from dissensus.metrics.predictions import Predictions
 from dissensus.metrics.promises import Aims, Calibration, CannotPromiseError
 from dissensus.metrics.scored import averaged
 from dissensus.metrics.threshold import choose_threshold
-from dissensus.metrics.worth import assess
 from dissensus.serving.aiming import CutOffs, aimed, as_evidence
 from dissensus.serving.card import model_card
 from dissensus.serving.record import FlagCounts, ModelRecord
@@ -70,7 +70,7 @@ def export(
 
     `facts` are the fields of `ModelRecord` that predictions do not tell, such as the encoder.
     """
-    chosen = replace(seeds[0], logits=averaged([each.logits for each in seeds]))
+    chosen = replace(seeds[0], logits=averaged([seed.logits for seed in seeds]))
     items = chosen.items
     validation = chosen.calibrated("validation")
     test = chosen.calibrated()
@@ -108,7 +108,7 @@ def export(
 
     record = ModelRecord(
         run=chosen.run,
-        seeds=[each.run.seed for each in seeds],
+        seeds=[seed.run.seed for seed in seeds],
         scale=list(items.scale.levels),
         ordered=items.scale.ordered,
         cut=chosen.cut,
@@ -145,7 +145,9 @@ def write(folder: Path, model: Export) -> None:
     record = model.record.model_copy(
         update={
             "encoder": encoder and encoder.at(ENCODER),
-            "checksums": {name: hashlib.sha256(each).hexdigest() for name, each in files.items()},
+            "checksums": {
+                name: hashlib.sha256(stored).hexdigest() for name, stored in files.items()
+            },
         }
     )
     with storage.atomic(folder) as temporary:

@@ -39,10 +39,10 @@ class OnnxBackend:
             batch = texts[start : start + _TEXTS_AT_A_TIME]
             tokens = tokenizer.encode_batch(batch)
             log_q.update(zip(batch, run(self._session, tokens), strict=True))
-            truncated += sum(bool(each.overflowing) for each in tokens)
+            truncated += sum(bool(encoding.overflowing) for encoding in tokens)
             unknown += sum(
-                2 * each.ids.count(unknown_id) > each.special_tokens_mask.count(0)
-                for each in tokens
+                2 * encoding.ids.count(unknown_id) > encoding.special_tokens_mask.count(0)
+                for encoding in tokens
             )
         return Read(np.array([log_q[text] for (text,) in items], float), truncated, unknown)
 
@@ -50,7 +50,7 @@ class OnnxBackend:
 def run(session: onnxruntime.InferenceSession, tokens: list[Any]) -> np.ndarray:
     """The log-probabilities of a batch that the tokenizer has encoded."""
     inputs = {
-        "input_ids": np.array([each.ids for each in tokens], np.int64),
-        "attention_mask": np.array([each.attention_mask for each in tokens], np.int64),
+        "input_ids": np.array([encoding.ids for encoding in tokens], np.int64),
+        "attention_mask": np.array([encoding.attention_mask for encoding in tokens], np.int64),
     }
     return session.run(["log_probabilities"], inputs)[0]

@@ -38,16 +38,16 @@ class _Whole(nn.Module):
         given = {"input_ids": input_ids, "attention_mask": attention_mask}
         if "token_type_ids" in self.blank:
             given["token_type_ids"] = torch.zeros_like(input_ids)
-        found = self.reader.outputs(self.blank | given)
-        inner = layer_means(found) if self.layers else []
-        features = torch.cat([found["sentence_embedding"], *inner], 1)
+        outputs = self.reader.outputs(self.blank | given)
+        inner = layer_means(outputs) if self.layers else []
+        features = torch.cat([outputs["sentence_embedding"], *inner], 1)
         seeds = torch.stack([model.logits(features).log_softmax(1) for model in self.models])
         log_q = (seeds.logsumexp(0) / self.temperature).log_softmax(1)
         return log_q.exp(), log_q
 
 
 def as_onnx(stored: Export) -> Export:
-    """The same model in ONNX, once it has given torch's answers on a few trial texts."""
+    """Convert a model to ONNX, and check on trial texts that it gives torch's answers."""
     record = stored.record
     _check_exportable(stored)
     assert record.encoder
@@ -60,7 +60,7 @@ def as_onnx(stored: Export) -> Export:
     texts = [*_TRIALS, " ".join(["Of", *record.replace])]
     expected = backend.read([(replaced(text, record.replace),) for text in texts], None, None).log_q
     reader = (backend.models[0].encoder if backend.finetuned else backend.encoder).reader
-    if 4 * sum(each.numel() for each in reader.network.parameters()) > _MOST_BYTES:
+    if 4 * sum(parameter.numel() for parameter in reader.network.parameters()) > _MOST_BYTES:
         raise InputError(f"{stored.folder}: one ONNX file holds 2 GB. Train on a smaller encoder.")
     try:
         tokenizer = whole_tokenizer(reader, record.replace)

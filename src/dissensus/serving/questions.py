@@ -55,7 +55,7 @@ class Predictors:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a folder with one model in it for each question."""
-        models = {each._record.dataset: each for each in self.questions.values()}
+        models = {model._record.dataset: model for model in self.questions.values()}
         for folder in question_folders(Path(path).resolve(), list(models)):
             models[folder.name].save(folder)
 
@@ -80,12 +80,12 @@ def _joined_notes(notes: dict[str, dict[Any, Any]]) -> dict[Any, Any]:
 def question_folders(folder: Path, names: list[str]) -> list[Path]:
     """Where each question's model goes, in a folder that must hold nothing else."""
     inside = list(folder.iterdir()) if folder.is_dir() else []
-    if folder.is_file() or any(each.name not in names for each in inside):
+    if folder.is_file() or any(path.name not in names for path in inside):
         raise InputError(f"{folder} holds files that are no part of a model. Name a new folder.")
     return [folder / name for name in names]
 
 
 def as_one(stored: Sequence[export.Export], device: str) -> Predictor | Predictors:
     """The only model, or those of several questions."""
-    models = {each.record.question or "": Predictor(each, device) for each in stored}
+    models = {model.record.question or "": Predictor(model, device) for model in stored}
     return Predictors(models) if len(models) > 1 else next(iter(models.values()))

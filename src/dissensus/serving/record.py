@@ -9,9 +9,9 @@ from dissensus.config.dataset import INPUT_KINDS
 from dissensus.core.records import Record, StoredRun
 from dissensus.core.scale import Level
 from dissensus.encoders.pretrained import Pretrained
+from dissensus.metrics.assessment import Assessment
 from dissensus.metrics.promises import Review
 from dissensus.metrics.threshold import Threshold
-from dissensus.metrics.worth import Worth
 
 Metrics = dict[str, float | None]  # None where one is undefined
 
@@ -56,7 +56,7 @@ class ModelRecord(Record):
     made: str | None = None  # as in 2025-01-31 09:30 UTC; models before format 3 have none
     ratings: int | None = None  # of all three sides
     feature_names: list[str] = []  # the columns of a DataFrame of features
-    worth: Worth | None = None  # models of format 1 have none
+    worth: Assessment | None = None  # models of format 1 have none
     choice: Choice | None = None
     credit: str = ""
     question: str | None = None  # its own, of the `questions` that one file asked
@@ -76,7 +76,7 @@ class ModelRecord(Record):
         if (self.threshold or self.binary) and not 0 < (self.cut or 0) < len(self.scale):
             raise ValueError("cut is not the index of a level after the first")
         terms = [self.personal.annotators, *self.personal.groups.values()] if self.personal else []
-        if any(len(term) != self.outputs + 1 for each in terms for term in each.values()):
+        if any(len(term) != self.outputs + 1 for by_name in terms for term in by_name.values()):
             raise ValueError("the terms in personal do not fit the scale")
         return self
 

@@ -32,16 +32,16 @@ def whole_tokenizer(reader: TextReader, replace: Mapping[str, str]) -> str:
     if prefix.strip() and prefix[-1].isspace():
         tokenizer.post_processor = _with_prefix(tokenizer, prefix.rstrip())
         prefix = prefix.removeprefix(prefix.rstrip())
-    found = json.loads(tokenizer.to_str())
+    spec = json.loads(tokenizer.to_str())
     cleaning = [
         *(_replace(old, new) for old, new in replace.items()),
         {"type": "NFC"},
         *map(_replace, ("\xa0", "\ufeff", "\r\n", "\r"), (" ", "", "\n", "\n")),
         {"type": "Strip", "strip_left": True, "strip_right": True},
     ]
-    own: list[Any] = [prefix and {"type": "Prepend", "prepend": prefix}, found["normalizer"]]
+    own: list[Any] = [prefix and {"type": "Prepend", "prepend": prefix}, spec["normalizer"]]
     parts: tuple[Any, ...] = cleaning, _spelling(reader), list(filter(None, own))
-    return json.dumps(found | {"normalizer": _sequence(list(map(_sequence, parts)))})
+    return json.dumps(spec | {"normalizer": _sequence(list(map(_sequence, parts)))})
 
 
 def _with_prefix(tokenizer: Tokenizer, prefix: str) -> TemplateProcessing:
@@ -70,13 +70,13 @@ def _spelling(reader: TextReader) -> list[Step]:
     """The steps that do what `reader.spelled` does."""
     if not reader.spell_emoji:
         return []
-    spelled = {each: reader.spelled(each) for each in sorted(emoji.EMOJI_DATA, key=len)[::-1]}
-    kept = "".join(each for each, words in spelled.items() if each == words)
+    spelled = {symbol: reader.spelled(symbol) for symbol in sorted(emoji.EMOJI_DATA, key=len)[::-1]}
+    kept = "".join(symbol for symbol, words in spelled.items() if symbol == words)
     bases = "".join(sorted(set(re.findall("(.)\ufe0f", kept))))
     return [
         # A flag is a pair of letters, and two flags in a row must not be read across their border.
         _replace("[\U0001f1e6-\U0001f1ff]{2}\\K", _MARK, "Regex"),
-        *(_replace(each, words) for each, words in spelled.items() if each != words),
+        *(_replace(symbol, words) for symbol, words in spelled.items() if symbol != words),
         _replace(f"{_MARK}|\ufe0e|(?<![{_MARK}{bases}])\ufe0f", "", "Regex"),  # stray selectors too
     ]
 

@@ -16,7 +16,7 @@ from dissensus.serving.export import RECORD, Export
 
 
 class TorchBackend:
-    """`models` holds one for each seed. The encoder is loaded when it is first needed."""
+    """Runs one network for each seed. The encoder is loaded when it is first needed."""
 
     def __init__(self, stored: Export, device: str) -> None:
         self._record = record = stored.record

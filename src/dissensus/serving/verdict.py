@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from dissensus.core.errors import counted
+from dissensus.metrics.assessment import AgainstAnnotator, Assessment
 from dissensus.metrics.claims import LEAST_ITEMS, Verdict, enough
-from dissensus.metrics.worth import StandIn, Worth
 from dissensus.serving.record import ModelRecord
 
 _PRIOR = "giving every item the same answer"
@@ -13,7 +13,7 @@ _LEAST_USEFUL_R = 0.4  # between the predicted and the annotators' disagreement
 
 
 class Statements(NamedTuple):
-    """Each is a sentence or two, or empty where there is nothing to say."""
+    """The parts of a verdict: each a sentence or two, or empty if there is nothing to say."""
 
     refusal: str  # of the flag's aim, or of a promise
     headline: str
@@ -23,7 +23,7 @@ class Statements(NamedTuple):
     next_step: str
 
 
-def statements(model: ModelRecord, worth: Worth) -> Statements:
+def statements(model: ModelRecord, worth: Assessment) -> Statements:
     """What is said of a model, in the order in which it is told."""
     measurable, refusal = worth.gain.verdict != Verdict.TOO_FEW, _refusal(model, worth)
     return Statements(
@@ -52,7 +52,7 @@ def _promise(model: ModelRecord) -> str:
     return " ".join(sentences)
 
 
-def _refusal(model: ModelRecord, worth: Worth) -> str:
+def _refusal(model: ModelRecord, worth: Assessment) -> str:
     if not (threshold := model.threshold) or threshold.reachable is None:
         return ""
     advice = " Ask for less, or add positive items." if worth.recommended else ""
@@ -62,13 +62,13 @@ def _refusal(model: ModelRecord, worth: Worth) -> str:
     )
 
 
-def _too_few(worth: Worth) -> bool:
+def _too_few(worth: Assessment) -> bool:
     """Whether the test items are too few, or too few of them matter, for a verdict."""
     lacks_interval = worth.gain.value is not None and worth.gain.low is None
     return lacks_interval or not enough(items=worth.gain.items)
 
 
-def _headline(worth: Worth) -> str:
+def _headline(worth: Assessment) -> str:
     gain, tested = worth.gain, counted(worth.tested, "test item")
     if _too_few(worth):
         groups = f" in {counted(gain.items, 'group')}" if gain.items < worth.tested else ""
@@ -91,31 +91,31 @@ def _headline(worth: Worth) -> str:
     )
 
 
-def against_annotator(found: StandIn | None) -> str:
+def against_annotator(errors: AgainstAnnotator | None) -> str:
     """Compare the model with one more annotator, at foreseeing the others' ratings."""
-    if not found or found.difference.verdict == Verdict.TOO_FEW:
+    if not errors or errors.difference.verdict == Verdict.TOO_FEW:
         return "Against one more annotator: too few test items have two ratings to tell."
     words = {Verdict.BELOW: "better than", Verdict.ABOVE: "worse than"}
-    difference = found.difference
+    difference = errors.difference
     widest_gap = max(abs(difference.low or 0), abs(difference.high or 0))
     if difference.verdict in words:
         lead = f"The model does {words[difference.verdict]} one more annotator"
-    elif widest_gap <= _ABOUT_AS_WELL * found.annotator:
+    elif widest_gap <= _ABOUT_AS_WELL * errors.annotator:
         lead = "The model does about as well as one more annotator"
     else:
         lead = "These test items cannot tell whether the model does as well as one more annotator"
-    if found.in_levels:
+    if errors.in_levels:
         return (
-            f"{lead}: it is {found.model:.2f} levels from the others' mean rating, an annotator "
-            f"{found.annotator:.2f}, and one fixed answer {found.prior:.2f}."
+            f"{lead}: it is {errors.model:.2f} levels from the others' mean rating, an annotator "
+            f"{errors.annotator:.2f}, and one fixed answer {errors.prior:.2f}."
         )
     return (
-        f"{lead}: its answer matches {1 - found.model:.0%} of the others, an annotator's "
-        f"{1 - found.annotator:.0%}, and one fixed answer {1 - found.prior:.0%}."
+        f"{lead}: its answer matches {1 - errors.model:.0%} of the others, an annotator's "
+        f"{1 - errors.annotator:.0%}, and one fixed answer {1 - errors.prior:.0%}."
     )
 
 
-def _flag(model: ModelRecord, worth: Worth) -> str:
+def _flag(model: ModelRecord, worth: Assessment) -> str:
     if not ((flag := model.test_flag) and (wrong := worth.mistakes) and model.threshold):
         return ""
     if model.threshold.precision is None:
@@ -142,7 +142,7 @@ def _mostly_false_alarms(model: ModelRecord) -> bool:
     return model.test_flag is not None and model.test_flag.flagged > 2 * model.test_flag.hits
 
 
-def _next_step(model: ModelRecord, worth: Worth) -> str:
+def _next_step(model: ModelRecord, worth: Assessment) -> str:
     if _too_few(worth):
         return f"Next: add items, until at least {LEAST_ITEMS} unrelated ones are left for testing."
     if not worth.recommended:

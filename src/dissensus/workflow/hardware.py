@@ -9,14 +9,14 @@ from dissensus.workflow import paths
 
 
 class Hardware(NamedTuple):
-    """`jobs_per_gpu` is None where a cluster's scheduler hands out the cards."""
+    """Where jobs compute. `jobs_per_gpu` is None if a cluster's scheduler hands out the GPUs."""
 
     device: str = "auto"
     jobs_per_gpu: int | None = None
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Within it, a local job has a place on one card, if torch can use that card."""
+        """Hold a place on one GPU for the block, if the job is local and torch can use that GPU."""
         from dissensus.encoders.devices import choose_device  # it imports torch
 
         with ExitStack() as place:

@@ -116,7 +116,7 @@ class Plan:
         return [path for encoder in encoders for path in self._predictions(dataset, encoder.name)]
 
     def _predictions(self, dataset: Dataset, encoder: str) -> list[str]:
-        """For a model with `after`, Snakemake asks again once phase one has chosen."""
+        """Each run's predictions. A model with `after` has them once phase one has chosen."""
 
         def best(model: str) -> Condition:
             from dissensus.evaluation.selection import BestCondition  # SciPy is slow to import

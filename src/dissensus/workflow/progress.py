@@ -20,7 +20,7 @@ class Progress:
     """Takes Snakemake's output line by line. `finished` counts the finished jobs of each rule."""
 
     def __init__(self, hidden: set[str]) -> None:
-        """`hidden` holds the lines that have been printed already."""
+        """Start with no jobs. Lines in `hidden` have been printed already, and are not repeated."""
         self.finished = Counter[str]()
         self._hidden = hidden
         self._meter: Meter | None = None

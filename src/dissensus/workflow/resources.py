@@ -31,7 +31,7 @@ def requests(plan: Plan, need: Callable[[Plan, Any, Any], Need]) -> dict[str, An
 
 
 def reading(plan: Plan, w: Any, input: Any) -> Need:
-    """By the ratings and the texts, which grow tenfold in memory. Images are read one at a time."""
+    """Reading's need, by the size of the tables, which grow tenfold in memory."""
     dataset = plan.dataset(w)
     fetched = {Path(name).name: name for name in input}
     tables = (
@@ -42,13 +42,13 @@ def reading(plan: Plan, w: Any, input: Any) -> Need:
 
 
 def embedding(plan: Plan, w: Any, input: Any) -> Need:
-    """By the encoder's size, and the tokens that go through it."""
+    """Encoding's need, by the encoder's size and the tokens that go through it."""
     weights, minutes = _encoding(plan, w, input.pretrained, input.inputs)
     return 3000 + 3 * weights + 12 * _megabytes(input.inputs), 15 + minutes
 
 
 def finetuning(plan: Plan, w: Any, input: Any) -> Need:
-    """With room for the gradients and Adam's moments, and three passes for each epoch."""
+    """A fine-tuning's need: room for gradients and Adam's moments, and three passes an epoch."""
     weights, minutes = _encoding(plan, w, input.pretrained, input.items_table)
     memory = 4000 + 10 * weights + 12 * _megabytes(input.items_table)
     return memory, 15 + 3 * plan.model(w).max_epochs * minutes

@@ -54,7 +54,7 @@ def forget_run(cache: Path, folder: Path) -> None:
 
 
 def _name(cache: Path, folder: Path) -> str:
-    """The same however the folder is spelled, and wherever the study is moved."""
+    """A run's name in the cache, however its folder is spelled and wherever the study lies."""
     return fingerprint([os.path.relpath(folder, cache)])
 
 

@@ -22,8 +22,8 @@ def open_models(path: Path) -> list[export.Export]:
         return [_single_run(path.resolve())]
     path = succession.in_use(path) or path
     patterns = ("", "results/models/*/", "models/*/", "*/")
-    found = (sorted(path.glob(pattern + export.RECORD)) for pattern in patterns)
-    folders = [record.parent for record in next(filter(None, found), [])]
+    records = (sorted(path.glob(pattern + export.RECORD)) for pattern in patterns)
+    folders = [record.parent for record in next(filter(None, records), [])]
     if len(folders) > 1:
         folders = _of_one_file(path, folders)
     if not folders:
@@ -41,9 +41,9 @@ def _of_one_file(path: Path, folders: list[Path]) -> list[Path]:
         record = ModelRecord.read(folder / export.RECORD)
         sets[tuple(record.questions)].append((record.question or "", folder))
     whole = [
-        [dict(found)[name] for name in asked]
-        for asked, found in sets.items()
-        if sorted(name for name, _ in found) == sorted(asked)
+        [dict(models)[name] for name in asked]
+        for asked, models in sets.items()
+        if sorted(name for name, _ in models) == sorted(asked)
     ]
     if len(whole) != 1 or () in sets:
         raise InputError(f"{path} holds several models. Name one: {', '.join(map(str, folders))}.")
@@ -51,7 +51,7 @@ def _of_one_file(path: Path, folders: list[Path]) -> list[Path]:
 
 
 def _single_run(folder: Path) -> export.Export:
-    """It is calibrated here, from the results that it lies among."""
+    """One run as a model, calibrated from the results that it lies among."""
     results = folder.parents[paths.RUN.count("/") - 1]
     run = RunRecord.read(folder / paths.RUN_RECORD)
 
@@ -65,7 +65,7 @@ def _single_run(folder: Path) -> export.Export:
     encoder = EmbeddingRecord.read(file(paths.EMBEDDING)).encoder
     if not (folder / paths.WEIGHTS).is_file():
         raise storage.damaged(folder / paths.WEIGHTS)
-    found = export.export(
+    model = export.export(
         load_predictions([folder / paths.PREDICTIONS], items, MetricSettings(positive_from)),
         [(folder / paths.WEIGHTS).read_bytes()],
         dataset=run.dataset,
@@ -75,7 +75,7 @@ def _single_run(folder: Path) -> export.Export:
         credit=summary.credit,
         resplit=run.resplit,
     )
-    return replace(found, folder=folder)
+    return replace(model, folder=folder)
 
 
 def _found(encoder: Pretrained, *folders: Path) -> Pretrained:

@@ -64,8 +64,8 @@ def load_predictions(
 
 
 def _named_by_folder(path: Path) -> tuple[Run, Budget | None]:
-    if not (found := _FORMAT_1.search(path.absolute().as_posix())):
+    if not (match := _FORMAT_1.search(path.absolute().as_posix())):
         raise storage.damaged(path)
-    purchase, size, encoder, model, label, loss, seed = found.groups()
+    purchase, size, encoder, model, label, loss, seed = match.groups()
     budget = Budget._make((purchase, int(size))) if purchase else None
     return Run(encoder, model, label, loss, int(seed)), budget

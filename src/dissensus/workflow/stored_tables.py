@@ -32,14 +32,14 @@ def read_named(paths: Iterable[Path]) -> Tables:
 
 
 def as_csv(table: pd.DataFrame) -> str:
-    """With every text made safe for a spreadsheet."""
+    """A table as CSV, with every text made safe for a spreadsheet."""
     texts = table.select_dtypes("str")
     safe = {name: texts[name].map(escape.spreadsheet, na_action="ignore") for name in texts}
     return table.assign(**safe).to_csv(index=False, lineterminator="\n")
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    """The same, as a file."""
+    """Write a table as a CSV file, with every text made safe for a spreadsheet."""
     storage.write_text(path, as_csv(table))
 
 

@@ -103,7 +103,7 @@ def _code_digest(script: Path, code: Code) -> str:
 
 @cache
 def _contents(given: UserPath) -> str:
-    """The same wherever it lies. A file's own name counts, as its ending says how it is read."""
+    """A digest of a file or a folder, wherever it lies. A file's name counts, for its ending."""
     folder = given.path if given.path.is_dir() else given.path.parent
     return fingerprint([f"{file.relative_to(folder)} {_sha256(file)}" for file in given.files])
 
@@ -123,7 +123,7 @@ def _sha256(file: Path) -> str:
 
 @cache
 def _known_digests() -> dict[str, list[Any]]:
-    """Those of earlier runs. What this one adds is stored at its end."""
+    """The files' digests from earlier runs. What this run adds is stored at its end."""
     path, before = paths.FILE_DIGESTS.absolute(), {}
     with suppress(OSError, ValueError):
         before = json.loads(path.read_bytes())

@@ -3,51 +3,21 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
-from itertools import islice
+from functools import cache, cached_property
+
+import numpy as np
 
 from dissensus.config.dataset import Reading
 from dissensus.core import limits
 from dissensus.core.errors import InputError, listing, quoted
 from dissensus.core.scale import canonical, number
+from dissensus.ratings.filters import reasons_to_leave_out
 from dissensus.ratings.formats import cells
 from dissensus.ratings.formats.table import Table
 
 _SAMPLE_CELLS = 400_000
-_SAMPLE_ROWS = 20_000
+SAMPLE_ROWS = 20_000
 _JUDGED_VALUES = 300  # a column's kind shows in its commonest values
-
-
-OTHER_QUESTION = "another question"  # such a row is not dropped: it is read for that question
-RowFilter = Callable[[list[str]], str | None]
-
-
-def row_filter(table: Table, reading: Reading) -> RowFilter | None:
-    """A function that gives the reason to leave a row out, if there can be any."""
-    spelling = lru_cache(maxsize=4096)(canonical)
-
-    def test(rule: dict[str, list[str]], flag: str) -> Callable[[list[str]], bool]:
-        allowed = [(table.find(name, flag), set(map(canonical, v))) for name, v in rule.items()]
-        return lambda row: all(spelling(row[column]) in values for column, values in allowed)
-
-    question = (
-        {reading.question_by: [reading.asked]} if reading.question_by and reading.asked else {}
-    )
-    if not (reading.where or reading.unless or question):
-        return table.discard
-    asked = test(question, "--question-by")
-    wanted, unwanted = test(reading.where, "--where"), test(reading.unless, "unless")
-
-    def reason(row: list[str]) -> str | None:
-        if not asked(row):
-            return OTHER_QUESTION
-        if table.discard and (why := table.discard(row)):
-            return why
-        if not wanted(row):
-            return "left out by where"
-        return "left out by unless" if reading.unless and unwanted(row) else None
-
-    return reason
 
 
 @dataclass(eq=False)
@@ -85,6 +55,11 @@ class Column:
         spoken = self.share(lambda v: " " in v.strip() or (len(v) > 5 and not v.isascii()))
         timed = self.share(lambda value: sum(map(str.isdigit, value)) > len(value) / 2) >= 0.5
         return spoken >= 0.3 and not timed and self.share(cells.structure) < 0.5
+
+    @cached_property
+    def long_prose(self) -> bool:
+        """Whether most cells are running text of a dozen words or more."""
+        return self.wordy and self.share(lambda value: len(value.split()) >= 12) >= 0.5
 
     @cached_property
     def listed(self) -> bool:
@@ -130,15 +105,13 @@ class Sample:
 
     def __init__(self, table: Table, reading: Reading) -> None:
         self.table = table
-        reason = row_filter(table, reading)
-        size = max(200, min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(1, len(table.columns))))
-        kept = (row for _, row in table.rows() if not (reason and reason(row)))
-        self.rows = list(islice(kept, size))
+        size = max(200, min(SAMPLE_ROWS, _SAMPLE_CELLS // max(1, len(table.columns))))
+        kept = np.flatnonzero(reasons_to_leave_out(table, reading).codes == 0)
+        block = table.block.take(kept[:size])
+        self.rows = len(block)
         if not self.rows:
             raise _no_rows(table, reading)
-        self.column = cache(
-            lambda c: Column(c, table.columns[c], [row[c] for row in self.rows], reading)
-        )
+        self.column = cache(lambda c: Column(c, table.columns[c], block.cells[c].tolist(), reading))
 
     def columns(self, role: str, taken: set[int]) -> list[Column]:
         """The columns that could have a role."""
@@ -147,7 +120,8 @@ class Sample:
 
     def keys(self, indices: list[int]) -> list[tuple[str, ...]]:
         """Each sampled row's values in these columns."""
-        return [tuple(row[c].strip() for c in indices) for row in self.rows]
+        columns = [map(str.strip, self.column(c).cells) for c in indices]
+        return list(zip(*columns, strict=True)) if indices else [()] * self.rows
 
     def unclear(self, what: str, rivals: list[Column], remedy: str) -> InputError:
         """The error for a role that several columns could have."""
@@ -158,12 +132,12 @@ class Sample:
 
 
 def _no_rows(table: Table, reading: Reading) -> InputError:
-    head = [row for _, row in islice(table.rows(), _SAMPLE_ROWS)]
-    if not head:
+    head = table.block.take(slice(SAMPLE_ROWS))
+    if not len(head):
         return InputError(f"{table.name} has a header and no rows. Export the ratings again.")
     held = [
         f"{quoted(name)} holds "
-        f"{listing(sorted({row[table.find(name, '--where')] for row in head}))}"
+        f"{listing(sorted(head.cells[table.find(name, '--where')].distinct()[1]))}"
         for name in reading.where
     ]
     if held:

@@ -19,7 +19,7 @@ def suffixes(titles: list[str], reading: Reading) -> list[str]:
     if all(canonical(title) in levels or number(title) is not None for title in titles):
         return titles
     letters = zip(*(title.lower() for title in titles), strict=False)
-    shared = "".join(same[0] for same in takewhile(lambda each: len(set(each)) == 1, letters))
+    shared = "".join(same[0] for same in takewhile(lambda place: len(set(place)) == 1, letters))
     stem = re.match(r".*?[_.: ](?=-?\d*(\.\d*)?$)|.*[_.: -]", shared)
     start = stem.end() if stem else len(shared.rstrip("0123456789-"))
     if not stem and not all(number(title[start:]) is not None for title in titles):
@@ -60,9 +60,9 @@ def by_stem(free: list[Column], shape: str | None, by_row: bool) -> list[list[Co
         evident = shape or _called(family, names.ANNOTATOR) or known or _steady(family)
         return bool(answers and evident) and not by_row
 
-    found = [family for family in stems.values() if plausible(family)]
+    families = [family for family in stems.values() if plausible(family)]
     # annotator_1 may hold the name of whoever gave rating_1.
-    return [family for family in found if any(c.numeric for c in family)] or found
+    return [family for family in families if any(c.numeric for c in family)] or families
 
 
 def names_itself(family: list[Column]) -> bool:

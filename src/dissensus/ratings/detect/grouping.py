@@ -15,7 +15,7 @@ def group_warnings(sample: Sample, layout: Layout) -> list[str]:
     keys = sample.keys(layout.text or layout.item)
     rows = list({key: row for row, key in enumerate(keys)}.values())  # one for each item
     fields = layout.text if len(layout.text) > 1 else []
-    found = []
+    shared = []
     for column in map(sample.column, [*fields, *layout.unused(sample.table)]):
         words = names.words(column.name)
         called = not names.GROUP.isdisjoint(words)
@@ -26,10 +26,10 @@ def group_warnings(sample: Sample, layout: Layout) -> list[str]:
         prose = column.wordy and not column.listed
         telling = called or words[-1:] == ["id"] or prose or column.index in fields
         if telling and (len(rows) == len(keys) or column.fixed_by(keys)):
-            found.append(f"{quoted(column.name)} ({sharing / len(rows):.0%} of items)")
-    if not found:
+            shared.append(f"{quoted(column.name)} ({sharing / len(rows):.0%} of items)")
+    if not shared:
         return []
     return [
-        f"Items share their {', '.join(found)}. If that makes them alike, pass the column as "
+        f"Items share their {', '.join(shared)}. If that makes them alike, pass the column as "
         "--group, so that they stay on one side of the split."
     ]

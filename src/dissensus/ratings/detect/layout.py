@@ -5,14 +5,14 @@ readings are plausible, detection stops and names the flag that settles it.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dissensus.config.dataset import Reading
 from dissensus.core.errors import InputError, counted, listing, quoted
 from dissensus.core.scale import canonical, number
 from dissensus.ratings.detect.columns import Column, Sample
-from dissensus.ratings.detect.rating_columns import find_ratings, named_ratings
+from dissensus.ratings.detect.rating_columns import count_column, find_ratings, named_ratings
 from dissensus.ratings.formats import names
 from dissensus.ratings.formats.table import Table, letters
 
@@ -42,15 +42,16 @@ class Layout:
     split: list[int]
     keep: list[int]
     gold: list[int]
+    count: list[int] = field(default_factory=list)  # says how many ratings a row stands for
 
     @property
     def roles(self) -> dict[str, list[int]]:
         """The columns of each role."""
-        return {role: found for role, found in vars(self).items() if role != "shape"}
+        return {role: columns for role, columns in vars(self).items() if role != "shape"}
 
     def unused(self, table: Table) -> list[int]:
         """The named columns that have no role."""
-        used = {c for found in self.roles.values() for c in found}
+        used = {c for columns in self.roles.values() for c in columns}
         return [c for c, name in enumerate(table.columns) if name and c not in used]
 
     def describe(self, table: Table, kind: str) -> list[str]:
@@ -102,33 +103,44 @@ def detect(
         roles = {role: given(role) for role in ("text", "item", "group", "split", "gold")}
         return Layout("gold", rating=[], annotator=[], keep=[], **roles)
     optional = ("text", "item", "annotator", "group", "split", "keep", "gold")
-    found = {role: given(role) for role in optional}
+    roles = {role: given(role) for role in optional}
     rating = given("rating")
 
     def taken() -> set[int]:
-        roles = [found[role] for role in ("text", "item", "annotator", "split", "gold")]
+        own = [roles[role] for role in ("text", "item", "annotator", "split", "gold")]
         where = [table.find(name, "--where") for name in reading.where]
         asked = [c for name in reading.question_columns for c in table.matches(name)]
-        return {*rating, *where, *asked, *(c for each in roles for c in each)}
+        return {*rating, *where, *asked, *(c for columns in own for c in columns)}
 
-    guessed = not found["text"]
+    guessed = not roles["text"]
     if guessed and not reading.no_text:
-        found["text"] = find_text(sample, taken() | set(no_text))
-    found["annotator"] = found["annotator"] or _annotator(sample, taken(), found["text"])
-    found["item"] = found["item"] or _item(sample, taken(), found["text"], bool(found["annotator"]))
-    if not found["text"] and not found["item"]:
+        roles["text"] = find_text(sample, taken() | set(no_text))
+    roles["annotator"] = roles["annotator"] or _annotator(sample, taken(), roles["text"])
+    roles["item"] = roles["item"] or _item(sample, taken(), roles["text"], bool(roles["annotator"]))
+    by_position = not (roles["text"] or roles["item"])  # each row of a matrix is then an item
+    raters = all(names.ANNOTATOR & set(names.words(name)) for name in table.columns)
+    if by_position and not (
+        reading.shape in ("wide", "counts", "list") or (raters and not roles["annotator"])
+    ):
         raise InputError(
             f"{table.name}: none of the columns {listing(filter(None, table.columns))} looks like "
             "the text that was rated. Name it with --text; if the texts are in another file, "
             "pass --texts FILE and --item COLUMN."
         )
-    subject = sample.keys(found["text"] or found["item"])
-    aside = taken() | {*found["group"], *found["keep"]}
-    shape, rating = find_ratings(sample, reading, rating, aside, subject, found["annotator"])
-    if shape != "list" and found["annotator"] and not reading.annotator and not table.roles:
-        plural = names.key(table.columns[found["annotator"][0]]).endswith("s")
-        found["annotator"] = [] if plural or shape == "wide" else found["annotator"]
-    layout = Layout(shape=shape, rating=rating, **found)
+    subject: Sequence[object] = (
+        range(sample.rows) if by_position else sample.keys(roles["text"] or roles["item"])
+    )
+    aside = taken() | {*roles["group"], *roles["keep"]}
+    shape, rating = find_ratings(sample, reading, rating, aside, subject, roles["annotator"])
+    if shape != "list" and roles["annotator"] and not reading.annotator and not table.roles:
+        plural = names.key(table.columns[roles["annotator"][0]]).endswith("s")
+        roles["annotator"] = [] if plural or shape == "wide" else roles["annotator"]
+    layout = Layout(shape=shape, rating=rating, **roles)
+    if by_position:
+        table.note("no column has a text or an id, so each row is an item, numbered from 1")
+    if shape == "long" and not layout.annotator:
+        free = [column for column in layout.unused(table) if column not in aside]
+        layout = replace(layout, count=count_column(sample, free, rating[0], subject))
     if guessed and (doubt := _category_for_text(sample, layout)):
         if not (reading.item or layout.text[0] in layout.keep):
             raise InputError(
@@ -155,7 +167,7 @@ def _category_for_text(sample: Sample, layout: Layout) -> str | None:
     if not (layout.text and item):
         return None
     text, ids = sample.column(layout.text[0]), len(set(sample.keys(item)))
-    numbers_rows = ids == len(sample.rows) and layout.shape == "long" and not text.reading.item
+    numbers_rows = ids == sample.rows and layout.shape == "long" and not text.reading.item
     plain = names.key(text.name) == "text" or (names.is_text(text.name) and not text.like_ratings)
     if numbers_rows or plain or ids < 3 * max(2, len(text.values)):
         return None
@@ -189,21 +201,33 @@ def find_text(sample: Sample, taken: set[int]) -> list[int]:
         if not names.is_rating(c.name)
         and names.ANNOTATOR.isdisjoint(names.words(c.name))
         and not names.is_annotator(c.name, names.ANNOTATOR | names.PERSON)
-        and not (names.is_about(c.name) and not (names.is_item(c.name) and c.wordy))
+        and (not names.is_about(c.name) or c.long_prose or (names.is_item(c.name) and c.wordy))
+        and not (c.reading.shape == "wide" and _shares_its_answers(c, words))
         and c.share(_is_list_of_numbers) < 0.5
     ]
     rivals = plain or called or [c for c in others if c.wordy] or others
     if len(rivals) == 1 and names.key(rivals[0].name) in names.ASIDE:
         # A "comment" may be what was rated, or what the annotator had to add.
         rivals += [c for c in others if c.wordy and not c.like_ratings and c not in rivals]
-    for keep in () if plain else _TEXT_TRAITS:
-        rivals = list(filter(keep, rivals)) or rivals
+    if not plain:
+        for keep in _TEXT_TRAITS:
+            rivals = list(filter(keep, rivals)) or rivals
     if len(rivals) > 1:
         remedy = "Name it with --text, and repeat --text for a text of several fields."
         if rivals[0].reading.item:
             remedy += " If none is, pass --no-text."
         raise UnclearTextError(*sample.unclear("the text", rivals, remedy).args)
     return [c.index for c in rivals]
+
+
+def _shares_its_answers(column: Column, others: list[Column]) -> bool:
+    """Whether a column holds a few values that another has too, as annotators' columns do."""
+    if not column.like_ratings or column.unique:
+        return False
+    return any(
+        other is not column and other.like_ratings and set(column.values) & set(other.values)
+        for other in others
+    )
 
 
 def _is_short_answer(column: Column) -> bool:
@@ -225,6 +249,8 @@ def _is_list_of_numbers(value: str) -> bool:
 
 def _annotator(sample: Sample, taken: set[int], text: list[int]) -> list[int]:
     free = [c for c in sample.columns("annotator", taken) if c.values]
+    if free and free[0].reading.shape == "wide":  # there, "ann" may hold one person's ratings
+        free = [c for c in free if not _shares_its_answers(c, free)]
     rivals = [c for c in free if names.is_annotator(c.name)]
     rivals = rivals or [
         c for c in free if names.is_annotator(c.name.lower().removesuffix("s")) and c.listed
@@ -282,8 +308,8 @@ def _refuse_false_repeats(sample: Sample, layout: Layout) -> None:
         return len(set(sample.keys([*who_and_what, *more])))
 
     once = distinct()
-    repeats = len(sample.rows) - once
-    if repeats < len(sample.rows) / 10 or distinct(*layout.rating) - once < repeats / 4:
+    repeats = sample.rows - once
+    if repeats < sample.rows / 10 or distinct(*layout.rating) - once < repeats / 4:
         return
     telling = [
         c.name

@@ -11,24 +11,26 @@ from dissensus.ratings.detect.columns import Column, Sample
 from dissensus.ratings.formats import cells, names
 from dissensus.ratings.formats.table import Table
 
+_COUNT_WORDS = names.COUNT | {"frequency", "size", "number"}
+
 
 def named_ratings(table: Table, wanted: list[str], flag: str = "--rating") -> list[int]:
     """The columns that --rating names, each by its name or by a regular expression."""
-    found: list[int] = []
+    columns: list[int] = []
     for name in wanted:
         matching: list[int] = []
         if not table.matches(name):
             glob = re.escape(name).replace(r"\*", ".*")
             for pattern in (name, glob, f"{re.escape(name)}[.].+"):
                 try:
-                    test = re.compile(f"(.*[.])?(?:{pattern})", re.IGNORECASE).fullmatch
+                    test = re.compile(f"(.*[.])?(?:{pattern})", re.IGNORECASE | re.DOTALL).fullmatch
                 except re.error:
                     continue
                 matching = matching or table.where_named(test)
         if table.shape != "survey":  # of an export's fields under one name, those that are answers
             matching = [c for c in matching if c in table.candidates.get("rating", ())] or matching
-        found += matching or [table.find(name, flag)]
-    return list(dict.fromkeys(found))
+        columns += matching or [table.find(name, flag)]
+    return list(dict.fromkeys(columns))
 
 
 def find_ratings(
@@ -59,6 +61,26 @@ def find_ratings(
     return shape, [column.index for column in chosen]
 
 
+def count_column(
+    sample: Sample, free: list[int], rating: int, subject: Sequence[object]
+) -> list[int]:
+    """The column that says how many people gave each row's rating, as `GROUP BY` leaves one.
+
+    It is named so and holds whole numbers, and no item has one rating in two rows.
+    """
+    pairs = set(zip(subject, sample.column(rating).cells, strict=True))
+    counts = [
+        column.index
+        for column in map(sample.column, free)
+        if set(names.words(column.name)) & _COUNT_WORDS
+        and set(names.words(column.name))
+        <= _COUNT_WORDS | {"of", "ratings", "raters", "annotators"}
+        and all(cells.tally(value) is not None for value in column.values)
+        and not column.fixed_by(subject)
+    ]
+    return counts if len(counts) == 1 and len(set(subject)) < len(pairs) == sample.rows else []
+
+
 def _choose(
     sample: Sample,
     reading: Reading,
@@ -85,13 +107,13 @@ def _choose(
     if shape not in ("long", "list") and not (called and by_row and not shape):
         if shape != "wide" and (levels := families.level_columns(free, reading)):
             return levels
-        found = families.by_stem(free, shape, bool(annotator))
-        found = [family for family in found if families.names_itself(family)] or found
-        inside = [column for family in found for column in family]
+        stems = families.by_stem(free, shape, bool(annotator))
+        stems = [family for family in stems if families.names_itself(family)] or stems
+        inside = [column for family in stems for column in family]
         outside = [c for c in called + singles if c not in inside]
-        if len(found) == 1 and (shape or families.names_itself(found[0]) or not outside):
-            return found[0]
-        if found and not called:
+        if len(stems) == 1 and (shape or families.names_itself(stems[0]) or not outside):
+            return stems[0]
+        if stems and not called:
             remedy = "Name it with --rating, which also takes a pattern such as 'rater.*'."
             raise sample.unclear("the rating", outside + inside, remedy)
 
@@ -105,11 +127,11 @@ def _choose(
         # A label that never varies within an item is a verdict made from the real ratings.
         verdict = called[0].fixed_by(subject) if by_row else len(others) > 1
         others = [c for c in others if verdict and not (by_row and c.fixed_by(subject))]
-    each = (
+    advice = (
         " If each is one annotator, pass --shape wide; if each counts a level, --shape counts; if "
         "each is an item, --shape survey."
     )
-    return _only(sample, called + others, "" if annotator or shape else each)
+    return _only(sample, called + others, "" if annotator or shape else advice)
 
 
 def _only(sample: Sample, rivals: list[Column], advice: str = "") -> list[Column]:
@@ -140,10 +162,11 @@ def _could_be_rating(
 
 def _holds_answers(column: Column) -> bool:
     def numbers(text: str) -> bool:
-        found = cells.answers(text)
-        listed = found.values() if isinstance(found, dict) else found
+        answers = cells.answers(text)
+        listed = answers.values() if isinstance(answers, dict) else answers
         return all(
-            cells.is_blank(each) or cells.tally(each.lstrip("-")) is not None for each in listed
+            cells.is_blank(answer) or cells.tally(answer.lstrip("-")) is not None
+            for answer in listed
         )
 
     return column.share(numbers) >= 0.5
@@ -151,13 +174,13 @@ def _holds_answers(column: Column) -> bool:
 
 def _shape_of_one(sample: Sample, column: Column, by_row: bool, subject: Sequence[object]) -> str:
     structured = [cells.structure(value) for value in list(column.values)[:200]]
-    mappings = [each for each in structured if isinstance(each, dict)]
+    mappings = [entry for entry in structured if isinstance(entry, dict)]
     words = set(names.words(column.name))
     if any(structured) and words & (names.COUNT - {"votes"}):
         return "counts"
-    if mappings and all(cells.tally(v) is not None for each in mappings for v in each.values()):
+    if mappings and all(cells.tally(v) is not None for entry in mappings for v in entry.values()):
         levels = set(map(canonical, column.reading.scale or []))
-        keys = {canonical(key) for each in mappings for key in each}
+        keys = {canonical(key) for entry in mappings for key in entry}
         if keys <= levels or all(not isinstance(key, str) for key in keys):
             raise InputError(
                 f"{sample.table.name}: {quoted(column.name)} could map annotators to ratings or "

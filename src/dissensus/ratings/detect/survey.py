@@ -2,15 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
+
+import numpy as np
 
 from dissensus.config.dataset import Reading
 from dissensus.core.errors import InputError, listing
 from dissensus.core.scale import canonical
 from dissensus.ratings.detect.columns import Column, Sample
 from dissensus.ratings.detect.rating_columns import named_ratings
+from dissensus.ratings.filters import reasons_to_leave_out
 from dissensus.ratings.formats import names
-from dissensus.ratings.formats.table import Row, Table
+from dissensus.ratings.formats.columns import Block, Body, Cells
+from dissensus.ratings.formats.table import Table, Unfinished
 
 # A grid question repeats its wording in every header.
 _GRIDS = (re.compile(r"(.*?) ?\[(.+)\]", re.DOTALL), re.compile(r"(.+?) - (.+)", re.DOTALL))
@@ -41,18 +45,12 @@ def melt_if_survey(table: Table, reading: Reading, *, joined: bool) -> Table:
     questions, titles = zip(*_questions_and_items(table.titles(items)), strict=True)
     others = [c for c in range(len(table.columns)) if c not in items and c not in who]
 
-    def rows() -> Iterator[Row]:
-        for place, cells in table.rows():
-            person = cells[who[0]] if who else f"{table.unit} {place}"
-            rest = [cells[c] for c in others]
-            reason = (table.discard and table.discard(cells)) or ""
-            for column, title, question in zip(items, titles, questions, strict=True):
-                if cells[column] or not table.sparse:
-                    yield place, [title, cells[column], person, reason, question, *rest]
-
     several = len(asked := list(dict.fromkeys(questions))) > 1
     columns = ["item", "answer", *(table.titles(who) or [table.unit]), "", _QUESTION * several]
-    melted = Table(table.name, columns + table.titles(others), rows, table.unit, table.notes)
+    block, reasons = _melted(table, who, items, others, titles, questions)
+    melted = Table(
+        table.name, columns + table.titles(others), Body.of(block), table.unit, table.notes
+    )
     melted.shape, melted.warnings = "melted", table.warnings
     melted.aliases = {len(columns) + k: table.aliases.get(c, []) for k, c in enumerate(others)}
     if several and not (reading.question_by or _QUESTION in reading.where):
@@ -61,13 +59,47 @@ def melt_if_survey(table: Table, reading: Reading, *, joined: bool) -> Table:
             f"--question-by {_QUESTION}."
         )
     melted.roles = {"item" if joined else "text": [0], "rating": [1], "annotator": [2]}
-    melted.discard = lambda cells: cells[3] or None
+    melted.unfinished = [Unfinished(3, reason.__eq__, reason) for reason in reasons if reason]
     person = listing(table.titles(who)) or f"each {table.unit}"
     melted.note(f"one row per participant ({person}) and one column per item")
     melted.note(f"{len(items)} item columns: {listing(titles, 3)}")
     if others:
         melted.note(f"not items: {listing(table.titles(others), 100)} (--rating overrides this)")
     return melted
+
+
+def _melted(
+    table: Table,
+    who: list[int],
+    items: list[int],
+    others: list[int],
+    titles: Sequence[str],
+    questions: Sequence[str],
+) -> tuple[Block, list[str]]:
+    """A row for each answer, and the reasons that occur for which some are no finished work.
+
+    The columns are the item, the answer, the participant, that reason, the question and `others`.
+    """
+    block, reasons = table.block, reasons_to_leave_out(table, Reading())
+    answers = Cells.interleaved([block.cells[column] for column in items])
+    entries = np.flatnonzero(answers.array(bool, bool)) if table.sparse else np.arange(len(answers))
+    row, item = np.divmod(entries, len(items))
+    people = (
+        block.cells[who[0]]
+        if who
+        else Cells.of(f"{table.unit} {at}" for at in block.places.array())
+    )
+    columns = [
+        Cells.of(titles).take(item),
+        answers.take(entries),
+        people.take(row),
+        reasons.take(row),
+    ]
+    columns += [
+        Cells.of(questions).take(item),
+        *(block.cells[column].take(row) for column in others),
+    ]
+    return Block(block.places.take(row), columns), reasons.values
 
 
 def _rules_out(name: str) -> bool:
@@ -107,8 +139,27 @@ def _item_columns(sample: Sample, reading: Reading, taken: set[int]) -> list[int
     elif not reading.scale:  # items share their answers; "your occupation" has its own
         used = Counter(level for c in answered for level in set(map(canonical, c.values)))
         answered = [c for c in answered if any(used[canonical(v)] > 1 for v in c.values)]
-    chosen = {c.index for c in answered}
+    chosen = {c.index for c in answered if not _routes(c, answered)}
     return [c.index for c in free if chosen and (c.index in chosen or not c.values)]
+
+
+def _routes(column: Column, answered: list[Column]) -> bool:
+    """Whether everyone answers this question, and the answer decides which others they see."""
+    rows = len(column.cells)
+    if column.values.total() < rows or not 1 < len(column.values) <= rows / 3:
+        return False
+    partly = [other for other in answered if other.values.total() < rows]
+    if 2 * len(partly) < len(answered):
+        return False
+    seen = list(
+        zip(*([bool(cell.strip()) for cell in other.cells] for other in partly), strict=True)
+    )
+    # Each question that was left open by some is answered under one of its answers alone.
+    lists = [
+        {answer for answer, row in zip(column.cells, seen, strict=True) if row[k]}
+        for k in range(len(partly))
+    ]
+    return all(len(answers) == 1 for answers in lists) and len(set.union(*lists)) > 1
 
 
 def _looks_like_survey(sample: Sample, who: list[int], items: list[int]) -> bool:

@@ -63,8 +63,8 @@ def parts(text: str) -> list[str]:
 
 def answers(text: str) -> list[str] | dict[str, str]:
     """The answers that a cell lists, or maps by annotator or by level."""
-    found = structure(text)
-    return parts(text) if found is None else found
+    parsed = structure(text)
+    return parts(text) if parsed is None else parsed
 
 
 def lists_several(text: str) -> bool:

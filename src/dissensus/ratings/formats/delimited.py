@@ -3,18 +3,24 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
+
+import numpy as np
 
 from dissensus.config.dataset import Reading
 from dissensus.core import limits
 from dissensus.core.errors import InputError
 from dissensus.ratings.formats import names
+from dissensus.ratings.formats.columns import Block, Places, Row
 from dissensus.ratings.formats.files import TextFile
-from dissensus.ratings.formats.table import Row, Table, filled, find_header, first_rows, from_grid
+from dissensus.ratings.formats.grids import filled, find_header, first_rows, from_grid
+from dissensus.ratings.formats.table import Table
 
 # In order of preference: a comma is the likeliest to be part of a text or a number.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+LARGE_BYTES = 2**21  # below this, parsing a file takes less time than importing Arrow
 
 csv.field_size_limit(limits.TEXT_CHARACTERS)
 
@@ -30,7 +36,27 @@ def read_delimited(file: TextFile, reading: Reading) -> Table:
         rows = _bare_rows(file) if bare else _quoted_rows(file, separator)
         return islice(rows, 1, None) if declared else rows
 
-    table = from_grid(str(file.path), grid, "line", reading.columns)
+    def read_below(header_line: int, width: int) -> Block | None:
+        from dissensus.ratings.formats.arrow import read_csv  # slow to import
+
+        def lines() -> Iterator[int]:
+            return (
+                line for line, cells in grid() if line > header_line and cells not in ([], [""])
+            )
+
+        columns = read_csv(file, separator, next(lines(), 1) - 1, width, quoted=not bare)
+        if columns is None:
+            return None
+        places = Places(
+            np.arange(len(columns[0]), dtype=np.int32),
+            cache(lambda: np.fromiter(lines(), np.int32)),
+        )
+        return Block(places, [column.map(_unquoted) for column in columns] if bare else columns)
+
+    is_large = file.path.stat().st_size >= LARGE_BYTES
+    table = from_grid(
+        str(file.path), grid, "line", reading.columns, read_below if is_large else None
+    )
     kind = SEPARATORS.get(separator, repr(separator))
     table.note_first(f"{file}, separated by {kind}")
     return table
@@ -91,6 +117,9 @@ def _one_row_per_line(file: TextFile) -> bool:
 def _bare_rows(file: TextFile) -> Iterator[Row]:
     for place, line in enumerate(file.lines(), 1):
         cells = line.rstrip("\r\n").split("\t")
-        if '"' in line:
-            cells = [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(c)) else c for c in cells]
-        yield place, cells
+        yield place, list(map(_unquoted, cells)) if '"' in line else cells
+
+
+def _unquoted(cell: str) -> str:
+    match = _QUOTED.fullmatch(cell)
+    return match[1].replace('""', '"') if match else cell

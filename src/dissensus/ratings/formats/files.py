@@ -44,9 +44,13 @@ class TextFile:
     encoding: str
     example: str = ""  # a word by which to check a code page that was guessed
 
+    def binary(self) -> IO[bytes]:
+        """The bytes, unpacked, from their start."""
+        return _binary(self.path, self.packed)
+
     def open(self, newline: str | None = None) -> IO[str]:
         """The text, from its start."""
-        return io.TextIOWrapper(_binary(self.path, self.packed), self.encoding, newline=newline)
+        return io.TextIOWrapper(self.binary(), self.encoding, newline=newline)
 
     def lines(self) -> Iterator[str]:
         """Each line with its line end."""

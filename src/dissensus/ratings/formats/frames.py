@@ -6,51 +6,63 @@ from typing import Any
 import numpy as np
 
 from dissensus.core.errors import InputError
-from dissensus.ratings.formats.records import cell
-from dissensus.ratings.formats.table import Record, Row, Table, clean_text
+from dissensus.ratings.formats.columns import Block, Body, Cells, Places
+from dissensus.ratings.formats.records import cell, head_table
+from dissensus.ratings.formats.table import Record, Table, clean_text
 
 
 class Frame:
-    """A named index counts as a column. `name` is what messages call the frame."""
+    """A copy of a DataFrame, in which a named index is a column. Messages call it by `name`."""
 
     def __init__(self, data: Any, name: str) -> None:
         if data.empty:
             raise InputError(f"{name} is empty. Give it a row for each rating or item.")
         named = [level for level in data.index.names if level not in (None, *data.columns)]
-        data = data.reset_index(named) if named else data
-        self.name = name
+        self.name, self._data = name, data.reset_index(named) if named else data.copy()
         self._titles = [
             ".".join(filter(None, map(str, title))) if isinstance(title, tuple) else str(title)
-            for title in data.columns
+            for title in self._data.columns
         ]
-        self._columns = [
-            list(map(_plain, column.astype(object).where(column.notna(), None)))
-            for _, column in data.items()
-        ]
-
-    @property
-    def nested(self) -> bool:
-        """Whether any cell holds a list or a mapping."""
-        return any(isinstance(value, list | dict) for column in self._columns for value in column)
-
-    def records(self) -> Iterator[tuple[int, Record]]:
-        """Each row's place, and the row as a JSON file would have it."""
-        rows = zip(*self._columns, strict=True)
-        return enumerate(dict(zip(self._titles, row, strict=True)) for row in rows)
 
     def table(self) -> Table:
-        """The frame as strings, less its wholly blank rows."""
+        """The frame as strings, less its blank rows; as records, if any cell is nested."""
+        columns = [column for _, column in self._data.items()]
+        types = {
+            kind
+            for column in columns
+            if column.dtype.kind == "O" and column.dtype != "str"
+            for kind in map(type, column)
+        }
+        if any(issubclass(kind, list | tuple | dict | np.ndarray) for kind in types):
+            return head_table(self.name, self._records, "row")
+        block = Block(Places(np.arange(len(self._data))), list(map(_cells, columns)))
+        return Table(
+            self.name,
+            list(map(clean_text, self._titles)),
+            Body.of(block.without_blank_rows()),
+            "row",
+        )
 
-        def rows() -> Iterator[Row]:
-            for place, values in enumerate(zip(*self._columns, strict=True)):
-                if "".join(cells := list(map(cell, values))).strip():
-                    yield place, cells
+    def _records(self) -> Iterator[tuple[int, Record]]:
+        """Each row's place, and the row as a JSON file would have it."""
+        rows = zip(*(_values(column) for _, column in self._data.items()), strict=True)
+        return enumerate(dict(zip(self._titles, row, strict=True)) for row in rows)
 
-        return Table(self.name, list(map(clean_text, self._titles)), rows, "row")
+
+def _cells(column: Any) -> Cells:
+    if column.dtype == object:  # 1, 1.0 and True may stand side by side, and pandas equates them
+        return Cells.of(map(cell, _values(column)))
+    codes, distinct = column.factorize()
+    texts = Cells.of([*(cell(_plain(value)) for value in distinct.astype(object)), ""])
+    return texts.take(codes)  # a missing value has the code -1, and so is ""
+
+
+def _values(column: Any) -> Iterator[Any]:
+    return map(_plain, column.astype(object).where(column.notna(), None))
 
 
 def _plain(value: Any) -> Any:
-    """In Python's own types, with None for NaN."""
+    """A value in Python's own types, with None for NaN."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple):

@@ -17,14 +17,14 @@ class _RepeatedKey(ValueError):
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
+    record = dict(pairs)
+    if len(record) < len(pairs):
         seen: set[str] = set()
         for key, _ in pairs:
             if key in seen:
                 raise _RepeatedKey(key)
             seen.add(key)
-    return found
+    return record
 
 
 # Numbers stay as typed, like every other cell. pandas writes NaN for a missing value.
@@ -75,9 +75,9 @@ class _Stream:
                 return self.buffer[self.position : self.position + 1]
 
     def take(self, character: str) -> bool:
-        found = self.peek() == character
-        self.position += found
-        return found
+        is_next = self.peek() == character
+        self.position += is_next
+        return is_next
 
     def value(self) -> tuple[int, Any]:
         self.peek()
@@ -138,8 +138,8 @@ class _Stream:
 def _deeper_than(limit: int, value: Any) -> bool:
     layer = [value]
     for _ in range(limit + 1):
-        layer = [each for each in layer if isinstance(each, dict | list)]
+        layer = [node for node in layer if isinstance(node, dict | list)]
         if not layer:
             return False
-        layer = [v for each in layer for v in (each.values() if isinstance(each, dict) else each)]
+        layer = [v for node in layer for v in (node.values() if isinstance(node, dict) else node)]
     return True

@@ -44,7 +44,7 @@ _SIDES = {
 
 
 def words(name: str) -> list[str]:
-    """`WorkerId`, `worker_id` and `Worker ID 2` are all worker, id."""
+    """The words in a name: `WorkerId`, `worker_id` and `Worker ID 2` all give worker, id."""
     return re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
@@ -99,7 +99,7 @@ def side(name: str) -> str | None:
 
 
 def is_bookkeeping(name: str) -> bool:
-    """As `is_about`, but strict enough for a survey, whose headers are texts such as "at last"."""
+    """Whether a survey's column is about the response. A rated text such as "at last" is not."""
     parts = set(words(name))
     fillers = {"in", "of", "your", "what", "is", "response", "taken", "recorded", "completion"}
     asks_about = bool(parts & _ABOUT) and parts <= _ABOUT | fillers | ANNOTATOR | {"address"}

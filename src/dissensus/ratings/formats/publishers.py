@@ -5,8 +5,9 @@ from functools import partial
 from pathlib import Path
 
 from dissensus.core.errors import InputError
+from dissensus.ratings.formats.columns import Row
 from dissensus.ratings.formats.files import text_file
-from dissensus.ratings.formats.table import Row, Table
+from dissensus.ratings.formats.table import Table
 from dissensus.ratings.matrices import load_array
 
 Tables = Iterator[tuple[str, Table]]  # each with its file's name
@@ -47,7 +48,7 @@ def _tokens(path: Path) -> Table:
                         yield place, [*span, "" if by_rule else str(slot), tag]
 
     columns = ["id", "sentence", "start", "end", "gold", *(["annotator", "tag"] if rated else [])]
-    return Table(str(path), columns, rows)
+    return Table.of_rows(str(path), columns, rows)
 
 
 def _sentences(path: Path) -> list[list[Token]]:
@@ -88,9 +89,9 @@ def labelme(paths: Sequence[Path]) -> Tables:
         return ((row + 1, [str(start + row), gold[0], side]) for row, gold in enumerate(labels))
 
     columns, start = ["row", "gold", "split"], len(train)
-    yield paths[0].name, Table(str(paths[0]), [*columns, "annotator", "class"], rated)
+    yield paths[0].name, Table.of_rows(str(paths[0]), [*columns, "annotator", "class"], rated)
     for path, labels, side in zip(paths[2:], held_out, ("validation", "test"), strict=False):
-        yield path.name, Table(str(path), columns, partial(gold_alone, labels, start, side))
+        yield path.name, Table.of_rows(str(path), columns, partial(gold_alone, labels, start, side))
         start += len(labels)
 
 
@@ -101,9 +102,9 @@ def cifar10h(paths: Sequence[Path]) -> Tables:
     _check_rows(paths, len(counts), len(gold))
 
     def rows() -> Iterator[Row]:
-        return ((row, [str(row), str(gold[row]), str(each)]) for row, each in enumerate(counts))
+        return ((row, [str(row), str(gold[row]), str(own)]) for row, own in enumerate(counts))
 
-    yield paths[0].name, Table(str(paths[0]), ["row", "gold", "counts"], rows, "row")
+    yield paths[0].name, Table.of_rows(str(paths[0]), ["row", "gold", "counts"], rows, "row")
 
 
 def _check_count(paths: Sequence[Path], wanted: str, *counts: int) -> None:

@@ -1,17 +1,19 @@
 """Nested records, from JSON or Parquet, as a flat table."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from dissensus.core.errors import InputError, quoted
+from dissensus.core.errors import InputError, listing, quoted
 from dissensus.core.scale import fold
 from dissensus.ratings.formats import names
+from dissensus.ratings.formats.columns import Body, Row
 from dissensus.ratings.formats.files import TextFile
 from dissensus.ratings.formats.json_values import values
-from dissensus.ratings.formats.table import Record, Records, Row, Table, clean_text
+from dissensus.ratings.formats.table import Record, Records, Table, clean_text
 
 _HEAD = 200  # records from which a file's layout is told
 _WRAPPERS = ("instances", "records", "items", "examples")
@@ -64,7 +66,7 @@ def _unwrap(whole: Record) -> list[Record]:
 
 
 def _all_of(kind: type, value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(each, kind) for each in value)
+    return isinstance(value, list) and all(isinstance(entry, kind) for entry in value)
 
 
 def cell(value: Any) -> str:
@@ -95,7 +97,9 @@ def _is_ratings(key: str, value: Record) -> bool:
 
 def head_table(name: str, records: Records, unit: str) -> Table:
     """The first records as rows, enough to tell what wrote them. `flat_table` gives them all."""
-    start = Table(name, [], lambda: iter(()), unit, nested=lambda: islice(records(), _HEAD))
+    start = Table(
+        name, [], Body(0, lambda: iter(())), unit, nested=lambda: islice(records(), _HEAD)
+    )
     return replace(flat_table(start), nested=records)
 
 
@@ -129,14 +133,22 @@ def reshaped(table: Table, rows_of: Callable[[Record], Iterable[Record]]) -> Tab
                 yield place, cells
 
     titles = list(map(clean_text, columns))
-    return replace(table, columns=titles, rows=rows, nested=None, sparse=bool(table.nested))
+    return replace(
+        table, columns=titles, body=Body(len(titles), rows), nested=None, sparse=bool(table.nested)
+    )
 
 
 def rating_table(table: Table, rating: list[str]) -> Table:
-    """As `flat_table`, but a list of objects that are each a rating gives a row for each."""
-    nested = table.nested and _nested_ratings(table.nested, rating)
-    if not nested:
+    """Nested records as a flat table, with a row for each entry of their list of ratings."""
+    lists = _lists_of_ratings(table.nested, rating) if table.nested else []
+    if not lists:
         return flat_table(table)
+    nested, *rivals = lists
+    if rivals:
+        raise InputError(
+            f"{table.name}: the ratings could be in any of the lists {listing(lists)}. Name one "
+            f"with --rating, as in {quoted('.'.join([nested, *rating[:1]]))}."
+        )
 
     def exploded(record: Record) -> Iterator[Record]:
         rest = {k: v for k, v in record.items() if k != nested}
@@ -155,19 +167,23 @@ def rating_table(table: Table, rating: list[str]) -> Table:
     return table
 
 
-def _nested_ratings(records: Records, rating: list[str]) -> str | None:
+def _lists_of_ratings(records: Records, rating: list[str]) -> list[str]:
+    """The fields that hold a list of objects, each of which may be a rating."""
     head = [record for _, record in islice(records(), _HEAD)]
+    inner = defaultdict[str, set[str]](set)
     for key, value in chain.from_iterable(record.items() for record in head):
         if isinstance(value, list) and value and isinstance(value[0], dict):
-            inner = {
-                fold(field) for field in chain(flatten(value[0]), flatten(value[0], f"{key}."))
-            }
-            people = names.is_annotator(key.removesuffix("s"))
-            plausible = people or names.is_rating(key) or names.key(key) in ("responses", "answers")
-            if rating and fold(rating[0]) in map(fold, chain.from_iterable(head)):
-                plausible = fold(rating[0]) == fold(key)
-            elif rating:
-                plausible = plausible or fold(rating[0]) in inner
-            if plausible:
-                return key
-    return None
+            inner[key] |= set(map(fold, chain(flatten(value[0]), flatten(value[0], f"{key}."))))
+    called = [
+        key
+        for key in inner
+        if names.is_annotator(key.removesuffix("s"))
+        or names.is_rating(key)
+        or names.key(key) in ("responses", "answers")
+    ]
+    if not rating:
+        return called[:1]
+    wanted = fold(rating[0])
+    if wanted in map(fold, chain.from_iterable(head)):
+        return [key for key in inner if fold(key) == wanted][:1]
+    return [key for key in inner if wanted in inner[key]] or called[:1]

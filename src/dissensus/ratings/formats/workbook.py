@@ -14,8 +14,10 @@ from dissensus.core import limits
 from dissensus.core.errors import InputError, listing, quoted, suggestion
 from dissensus.core.scale import fold
 from dissensus.ratings.formats import names
+from dissensus.ratings.formats.columns import Row
 from dissensus.ratings.formats.files import too_large
-from dissensus.ratings.formats.table import Row, Table, filled, first_rows, from_grid
+from dissensus.ratings.formats.grids import filled, first_rows, from_grid
+from dissensus.ratings.formats.table import Table
 
 
 def read_workbook(path: Path, reading: Reading) -> Table:

@@ -7,7 +7,7 @@ from itertools import islice
 from dissensus.config.dataset import Reading
 from dissensus.core.scale import fold
 from dissensus.ratings.formats.records import flat_table
-from dissensus.ratings.formats.table import Table
+from dissensus.ratings.formats.table import Table, Unfinished
 from dissensus.ratings.tools.declarations import TOOLS, Tool
 
 
@@ -30,10 +30,9 @@ def as_exported(table: Table, reading: Reading, one_row_per_rating: bool) -> Tab
 
 def _facts(table: Table) -> set[str]:
     """column=value for each column, with each of its first two values."""
-    head = [cells for _, cells in islice(table.rows(), 50)]
     facts = set()
-    for index, name in enumerate(map(fold, table.columns)):
-        values = (row[index].strip()[:500] for row in head if row[index] not in ("", "[]"))
+    for name, column in zip(map(fold, table.columns), table.head(50).block.cells, strict=True):
+        values = (text.strip()[:500] for text in column.tolist() if text not in ("", "[]"))
         facts |= {f"{name}={value}" for value in [*islice(values, 2), ""]}
     return facts
 
@@ -44,20 +43,17 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 def _with_roles(table: Table, tool: Tool, reading: Reading) -> Table:
     def columns(patterns: str) -> list[int]:
-        found = (table.where_named(_pattern(each).fullmatch) for each in patterns.split())
-        return next(filter(None, found), [])
+        matches = (table.where_named(_pattern(pattern).fullmatch) for pattern in patterns.split())
+        return next(filter(None, matches), [])
 
     asked_for = {c for name in reading.where for c in table.matches(name)}
     rules = [
-        (column, _pattern(values).fullmatch, reason)
+        Unfinished(column, _pattern(rf"\s*(?=\S)(?:{values})\s*").fullmatch, reason)
         for reason, rule in tool.unfinished.items()
         for name, values in rule.items()
         for column in columns(name)
         if column not in asked_for
     ]
-
-    def discard(cells: list[str]) -> str | None:
-        return next((reason for c, holds, reason in rules if holds(cells[c].strip())), None)
 
     roles = {"item": columns(tool.item)[:1], "annotator": columns(tool.annotator)[:1]}
     candidates = {"text": columns(tool.text), "rating": columns(tool.answers)}
@@ -70,7 +66,13 @@ def _with_roles(table: Table, tool: Tool, reading: Reading) -> Table:
         table,
         columns=[name.removeprefix(tool.fields) for name in table.columns],
         shape=tool.shape,
-        roles={role: found for role, found in roles.items() if found},
+        aliases=table.aliases
+        | {
+            c: [name]
+            for c, name in enumerate(table.columns)
+            if tool.fields and name.startswith(tool.fields)
+        },
+        roles=table.roles | {role: at for role, at in roles.items() if at},
         candidates=table.candidates | {role: at for role, at in candidates.items() if at},
-        discard=discard if rules else None,
+        unfinished=rules,
     )

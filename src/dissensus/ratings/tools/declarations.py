@@ -40,6 +40,10 @@ _PRODIGY = Tool(
 )
 _APPEN_OWN = "(?!_|orig_).*(?<!_gold)(?<!_gold_reason)"
 _LABEL_STUDIO_OWN = "(?!(annotation_id|lead_time|created_at|updated_at|agreement)$).*"
+_LIMESURVEY_OWN = (
+    "(?!(submitdate|lastpage|startlanguage|seed|token|startdate|datestamp|ipaddr|refurl"
+    r"|interviewtime|groupTime\d+|.*Time)$).*"
+)
 
 TOOLS = (
     Tool(
@@ -61,6 +65,7 @@ TOOLS = (
         text=r"instance(\..*)?",
         answers=r".*\.individual_human_scores",
         shape="list",
+        fields="instance.",
     ),
     Tool(
         "Label Studio; drafts and predictions are not read",
@@ -166,6 +171,22 @@ TOOLS = (
         text="displayed_text",
         answers=r"label_annotations\..* .+:::.+",
         reshape=reshaping.potato,
+    ),
+    Tool(
+        "Potato, with a column for each level",
+        "https://github.com/davidjurgens/potato",
+        marks=("instance_id", "user_id", r".+\.(.+)=\1"),
+        item="instance_id",
+        annotator="user_id",
+        reshape=reshaping.level_columns,
+    ),
+    Tool(
+        "LimeSurvey",
+        "https://www.limesurvey.org/manual/Exporting_results",
+        marks=("id", "submitdate", "lastpage"),
+        annotator="id",
+        answers=_LIMESURVEY_OWN,
+        shape="survey",
     ),
     Tool(
         "doccano, whose annotator is the file's name",

@@ -4,7 +4,6 @@ import html
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import islice
 
 from dissensus.config.dataset import Reading
 from dissensus.core.errors import listing
@@ -31,7 +30,7 @@ _PERSONAL = re.compile(
 def survey(table: Table, _: Reading) -> Table:
     """Each question's column is named "question [item]", or by its wording; its tag is an alias."""
     table = flat_table(table)
-    below = [row for _, row in islice(table.rows(), 2)]
+    below = [row for _, row in table.head(2).block.rows()]
     with_ids = [k for k, row in enumerate(below) if any("importid" in c.lower() for c in row)]
     extra = with_ids[0] + 1 if with_ids else 1
     tags = table.columns
@@ -40,12 +39,12 @@ def survey(table: Table, _: Reading) -> Table:
 
     questions = defaultdict(list)  # a grid or a loop is one question in several columns
     for column, tag in enumerate(tags):
-        found = _ANSWER_ID.fullmatch(ids[column]) if ids else _ANSWER_TAG.fullmatch(tag)
-        if found and (ids or not _OWN_TAG.fullmatch(tag)):
-            questions[found[1]].append(column)
-    columns, answers = list(tags), [c for each in questions.values() for c in each]
-    for each in questions.values():
-        for column, title in zip(each, _titles([wordings[c] for c in each]), strict=True):
+        match = _ANSWER_ID.fullmatch(ids[column]) if ids else _ANSWER_TAG.fullmatch(tag)
+        if match and (ids or not _OWN_TAG.fullmatch(tag)):
+            questions[match[1]].append(column)
+    columns, answers = list(tags), [c for own in questions.values() for c in own]
+    for own in questions.values():
+        for column, title in zip(own, _titles([wordings[c] for c in own]), strict=True):
             columns[column] = title or tags[column]
     uses = Counter(columns[c] for c in answers)
     if alike := [c for c in answers if uses[columns[c]] > 1]:
@@ -56,21 +55,20 @@ def survey(table: Table, _: Reading) -> Table:
         columns = [tags[c] if c in alike else name for c, name in enumerate(columns)]
 
     # Where most answers lie in grids and loops, a question on its own is about something else.
-    looped = [c for each in questions.values() if len(each) > 1 for c in each]
+    looped = [c for own in questions.values() if len(own) > 1 for c in own]
     personal = {c for c in answers if _PERSONAL.search(wordings[c]) or names.is_about(tags[c])}
     items = looped if 2 * len(looped) > len(answers) else sorted(set(answers) - personal)
     return replace(
-        table,
+        table.holding(table.block.take(slice(extra, None))),
         columns=columns,
-        rows=lambda: islice(table.rows(), extra, None),
         aliases={c: [tags[c], wordings[c], *ids[c : c + 1]] for c in range(len(tags))},
         candidates={"rating": sorted(items)},
     )
 
 
 def _import_id(cell: str) -> str:
-    found = cells.structure(cell)
-    keys = {key.lower(): value for key, value in found.items()} if isinstance(found, dict) else {}
+    parsed = cells.structure(cell)
+    keys = {key.lower(): value for key, value in parsed.items()} if isinstance(parsed, dict) else {}
     return "" if "choiceid" in keys else keys.get("importid", "")
 
 
@@ -84,6 +82,6 @@ def _titles(wordings: list[str]) -> list[str]:
     parts, shared = [wording.split(" - ") for wording in wordings], []
     for end in (0, -1):
         while len(parts) > 1 and all(len(p) > 1 and p[end] == parts[0][end] for p in parts):
-            shared.append([each.pop(end) for each in parts][0])  # noqa: RUF015
+            shared.append([pieces.pop(end) for pieces in parts][0])  # noqa: RUF015
     question = " - ".join(shared).replace("[", "(").replace("]", ")")
-    return [f"{question} [{' - '.join(each)}]" for each in parts] if question else wordings
+    return [f"{question} [{' - '.join(pieces)}]" for pieces in parts] if question else wordings

@@ -3,19 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from dissensus.config.dataset import Reading
-from dissensus.core.scale import fold
+from dissensus.core.scale import canonical, fold
 from dissensus.ratings.formats import cells, names
+from dissensus.ratings.formats.columns import Block, Cells, distinct_rows
 from dissensus.ratings.formats.json_values import embedded
 from dissensus.ratings.formats.records import cell, flat_table, flatten, reshaped
-from dissensus.ratings.formats.table import Record, Row, Table, clean_id
+from dissensus.ratings.formats.table import Record, Table, clean_id
 
-_CONTROLS = ("rating", "choices", "number", "taxonomy")  # of Label Studio
+_CONTROLS = ("rating", "choices", "number", "taxonomy", "selected")  # of Label Studio
 _STACKED = re.compile(r"((input|answer)\.\D+?)_?(\d+)((?:[._].*)?)", re.IGNORECASE)
 
 
@@ -26,13 +28,15 @@ def _parsed(value: Any) -> Any:
 
 
 def _objects(value: Any) -> list[Record]:
-    found = _parsed(value)
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+    parsed = _parsed(value)
+    return (
+        [entry for entry in parsed if isinstance(entry, dict)] if isinstance(parsed, list) else []
+    )
 
 
 def _listed(value: Any) -> list[Any]:
-    found = _parsed(value)
-    return found if isinstance(found, list) else [found] * (found not in (None, ""))
+    parsed = _parsed(value)
+    return parsed if isinstance(parsed, list) else [parsed] * (parsed not in (None, ""))
 
 
 def _answer(chosen: list[Any]) -> str:
@@ -55,7 +59,9 @@ def lewidi(table: Table, _: Reading) -> Table:
 def _chosen(value: Any) -> list[Any]:
     """The answers in a Label Studio control's value. A taxonomy's path is one answer."""
     given = [e for kind in _CONTROLS if isinstance(value, dict) for e in _listed(value.get(kind))]
-    return [" > ".join(map(cell, each)) if isinstance(each, list) else each for each in given]
+    return [
+        " > ".join(map(cell, answer)) if isinstance(answer, list) else answer for answer in given
+    ]
 
 
 def label_studio(table: Table, _: Reading) -> Table:
@@ -78,26 +84,34 @@ def label_studio(table: Table, _: Reading) -> Table:
                 "annotation_id": annotation.get("id"),
                 "completed_by": who.get("id", who.get("email")) if isinstance(who, dict) else who,
                 **data,
-                **{key: _answer(each) for key, each in answers.items()},
+                **{key: _answer(labels) for key, labels in answers.items()},
             }
 
     flat = reshaped(table, rows)
 
-    def marked() -> Iterator[Row]:
-        seen = set()
-        for place, row in flat.rows():
-            identity = (clean_id(row[1]), clean_id(row[2]))
-            yield place, ["again", *row[1:]] if all(identity) and identity in seen else row
-            seen.add(identity)
-
-    return replace(flat, rows=marked)
+    status, task, annotation, *rest = flat.block.cells
+    ids = [task.map(clean_id), annotation.map(clean_id)]
+    number, first_rows = distinct_rows(ids)
+    is_again = (
+        (first_rows[number] != np.arange(len(number)))
+        & ids[0].array(bool, bool)
+        & ids[1].array(bool, bool)
+    )
+    marked = Cells(np.where(is_again, len(status.values), status.codes), [*status.values, "again"])
+    flat = flat.holding(Block(flat.block.places, [marked, task, annotation, *rest]))
+    if any(
+        '"selected"' in cell(task.get("annotations")) for _, task in islice(table.records(), 50)
+    ):
+        # A pairwise vote is about both texts, and about whatever they answer.
+        flat.roles = {"text": flat.where_named(lambda name: name.startswith("data."))}
+    return flat
 
 
 def label_studio_flat(table: Table, _: Reading) -> Table:
     """A cell such as [{"rating": 3}] becomes its answer."""
 
     def plain(value: Any) -> Any:
-        return _answer([each for one in _objects(value) for each in _chosen(one)]) or value
+        return _answer([answer for one in _objects(value) for answer in _chosen(one)]) or value
 
     return reshaped(table, lambda record: [{key: plain(v) for key, v in record.items()}])
 
@@ -112,9 +126,9 @@ def mturk(table: Table, reading: Reading) -> Table:
 
     packed = table.titles(table.matches("Answer.taskAnswers"))
     table = reshaped(table, unpacked) if packed else flat_table(table)
-    stacked = {name: found for name in table.columns if (found := _STACKED.fullmatch(name))}
+    stacked = {name: match for name in table.columns if (match := _STACKED.fullmatch(name))}
     inputs, answers = (
-        {int(each[3]) for each in stacked.values() if fold(each[2]) == side}
+        {int(parts[3]) for parts in stacked.values() if fold(parts[2]) == side}
         for side in ("input", "answer")
     )
     flagged = [
@@ -142,10 +156,10 @@ def _responses(record: Record) -> Iterator[tuple[str, Record]]:
     for key, value in flatten(record).items():
         if (users := record.get(f"{key}.users")) is not None:
             columns = map(_listed, (value, users, record.get(f"{key}.status")))
-            for each in zip_longest(*columns):
-                response = dict(zip(("value", "user_id", "status"), each, strict=True))
+            for entry in zip_longest(*columns):
+                response = dict(zip(("value", "user_id", "status"), entry, strict=True))
                 yield key.removesuffix(".responses"), response
-        for response in (each for each in _objects(value) if "user_id" in each):
+        for response in (entry for entry in _objects(value) if "user_id" in entry):
             if "value" in response:
                 yield key.removeprefix("responses."), response
             for question, inner in flatten({"": response.get("values")}).items():
@@ -183,25 +197,52 @@ def potato(table: Table, reading: Reading) -> Table:
     def rows(record: Record) -> Iterator[Record]:
         rest, answers = {}, defaultdict[str, list[str]](list)
         for key, value in flatten(record).items():
-            found = re.fullmatch(r"label_annotations\.(.+?)\.(.+)", key) or re.fullmatch(
+            match = re.fullmatch(r"label_annotations\.(.+?)\.(.+)", key) or re.fullmatch(
                 r"(.+):::(.+)", key
             )
-            if not found:
+            if not match:
                 rest[key] = value
                 continue
-            chosen, label = answers[f"label_annotations.{found[1]}"], found[2]
+            chosen, label = answers[f"label_annotations.{match[1]}"], match[2]
             if not cells.is_blank(value) and fold(value) != "false":
                 typed = fold(label) in ("slider", "text_box", "number")
                 chosen.append(value if typed else re.sub(r"(?i)^scale_(?=\d+$)", "", label))
-        yield rest | {key: _answer(each) for key, each in answers.items()}
+        yield owner | rest | {key: _answer(labels) for key, labels in answers.items()}
 
+    path = Path(table.name).absolute()  # the first version names the annotator only by the folder
+    is_unnamed = path.stem == "annotated_instances" and not (
+        table.matches("user") or table.matches("user_id")
+    )
+    owner = {"user": path.parent.name} if is_unnamed else {}
     return reshaped(table, rows)
+
+
+def level_columns(table: Table, reading: Reading) -> Table | None:
+    """The columns schema.level, each of which holds its level or nothing, become one per schema."""
+    table, by_schema = flat_table(table), defaultdict[str, list[str]](list)
+    for name, column in zip(table.columns, table.block.cells, strict=True):
+        schema, _, level = name.rpartition(".")
+        if schema and set(map(canonical, column.distinct()[1])) <= {canonical(level), ""}:
+            by_schema[schema].append(name)
+    schemas = {schema: own for schema, own in by_schema.items() if len(own) > 1}
+    if reading.shape or not schemas:
+        return None
+
+    def rows(record: Record) -> Iterator[Record]:
+        given = {schema: [record.pop(name) for name in own] for schema, own in schemas.items()}
+        yield record | {
+            schema: _answer(list(filter(None, levels))) for schema, levels in given.items()
+        }
+
+    joined = reshaped(table, rows)
+    joined.candidates = {"rating": [joined.columns.index(schema) for schema in schemas]}
+    return joined
 
 
 def doccano(table: Table, _: Reading) -> Table | None:
     """A member's file, in which each example stands once. CSV joins several labels with #."""
     member, (item, *_rest) = Path(table.name).stem, table.matches("id")
-    ids = [row[item] for _, row in islice(table.rows(), 1000)]
+    ids = table.head(1000).block.cells[item].tolist()
     people = table.where_named(lambda name: names.is_annotator(name, names.ANNOTATOR | {"user"}))
     if len(set(ids)) < len(ids) or people or any(map(names.side, names.words(member))):
         return None

@@ -31,7 +31,7 @@ class Drawing(NamedTuple):
 
 @dataclass(frozen=True)
 class PaperInputs:
-    """Of the study's datasets that the exhibit is about, which may be none."""
+    """The results on those of the study's datasets that an exhibit is about, if any."""
 
     summaries: dict[str, StudySummary]
     aliases: dict[str, str]  # the paper's name for a dataset, where it is not ours
@@ -56,12 +56,12 @@ def first_model(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def empty_table(caption: str) -> Table:
-    """For a study that has nothing to show in it."""
+    """A table with its caption alone, for a study that has nothing to show in it."""
     return Table(pd.DataFrame(columns=["dataset"]), Grid(caption, ["Dataset"], []))
 
 
 def empty_drawing(caption: str) -> Drawing:
-    """The same for a figure, which then shows its caption."""
+    """A figure with its caption alone, for a study that has nothing to show in it."""
     figure, (ax,) = panels([""], 1.5)
     ax.set_axis_off()
     ax.text(0.5, 0.5, wrapped(caption, 0.8 * width()), ha="center", va="center")

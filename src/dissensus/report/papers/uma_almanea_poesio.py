@@ -79,13 +79,13 @@ def table1(given: PaperInputs) -> Table:
         f"bold; our choice is made on validation items.{given.lacking(DATASETS)}"
     )
     header = ["Dataset", "Label", *map(display, losses), "Our choice", "Theirs"]
-    found = table.drop(columns="condition").assign(
+    sizes = table.drop(columns="condition").assign(
         our_choice=[
             winners.get(key) for key in zip(table["dataset"], table["encoder"], strict=True)
         ],
         published_choice=[_theirs(given, name, "loss") for name in table["dataset"]],
     )
-    return Table(found, Grid(caption, header, rows, bold, names=2))
+    return Table(sizes, Grid(caption, header, rows, bold, names=2))
 
 
 def table2(given: PaperInputs) -> Table:
@@ -191,7 +191,9 @@ def _gold(items: Items, row: int) -> str:
 def _at_their_loss(given: PaperInputs, name: str) -> pd.DataFrame:
     """For each dataset and model, the rows at the paper's loss; or, lacking it, at the last."""
     table = given.tables[name]
-    theirs = table["dataset"].map({each: _theirs(given, each, "loss") for each in given.summaries})
+    theirs = table["dataset"].map(
+        {summary: _theirs(given, summary, "loss") for summary in given.summaries}
+    )
     preferred = table["condition"].where(table["loss"] == theirs)
     by = [table[key] for key in (*_BLOCK, "model")]
     chosen = (

@@ -72,12 +72,12 @@ def _metrics(encoder: str, given: PaperInputs) -> Table:
         own = metric_grid("", block, PAPER_METRICS)
         for place, (condition, *cells) in enumerate(own.rows):
             shown = dict(zip(own.header[1:], enumerate(cells, 1), strict=True))
-            found = [shown.get(heading(metric), (0, ABSENT)) for metric in PAPER_METRICS]
+            entries = [shown.get(heading(metric), (0, ABSENT)) for metric in PAPER_METRICS]
             bold |= {
-                (len(rows), 3 + k) for k, (at, _) in enumerate(found) if (place, at) in own.bold
+                (len(rows), 3 + k) for k, (at, _) in enumerate(entries) if (place, at) in own.bold
             }
             rows.append(
-                ["" if place else display(dataset), condition, "ours", *(c for _, c in found)]
+                ["" if place else display(dataset), condition, "ours", *(c for _, c in entries)]
             )
             known = block[block["condition"] == condition].dropna(subset="published_mean")
             if theirs := {row.metric: _published_cell(row) for row in known.itertuples()}:

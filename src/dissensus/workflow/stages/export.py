@@ -75,14 +75,12 @@ def export(
 
     loaded = load_predictions(runs, parquet.read_items(items_table), scoring, posteriors)
     seeds, choice = selection.recommend(loaded, select_by, finetuned)
-    files = {
-        each.run: path.with_name(paths.WEIGHTS) for each, path in zip(loaded, runs, strict=True)
-    }
+    files = {run.run: path.with_name(paths.WEIGHTS) for run, path in zip(loaded, runs, strict=True)}
     name = seeds[0].run.encoder
     encoder = EmbeddingRecord.read(dict(zip(folders, embeddings, strict=True))[name]).encoder
     model = exports.export(
         seeds,
-        [files[each.run].read_bytes() for each in seeds],
+        [files[run.run].read_bytes() for run in seeds],
         aims=Aims(**aims),
         made=exports.now(),
         dataset=dataset,

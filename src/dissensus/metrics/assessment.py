@@ -13,7 +13,7 @@ from dissensus.metrics.threshold import Threshold
 _DRAWS = 2000
 
 
-class Figure(Record):
+class Measured(Record):
     """A value with its 95% interval, and how many independent items it rests on."""
 
     value: float | None
@@ -27,24 +27,24 @@ class Figure(Record):
         return verdict(self.low, self.high, items=self.items)
 
 
-class StandIn(Record):
+class AgainstAnnotator(Record):
     """The error in foreseeing the other annotators, on items that have at least two ratings."""
 
     in_levels: bool  # from their mean rating; or else as the share of them who answer otherwise
     model: float
     annotator: float
     prior: float
-    difference: Figure  # model − annotator
+    difference: Measured  # model − annotator
 
 
-class Worth(Record):
+class Assessment(Record):
     """All that the verdict on a model quotes."""
 
     metric: str
     tested: int
-    gain: Figure  # the share of the prior's error that the model removes
-    stand_in: StandIn | None
-    mistakes: Figure | None  # the share of the items that the flag gets wrong
+    gain: Measured  # the share of the prior's error that the model removes
+    stand_in: AgainstAnnotator | None
+    mistakes: Measured | None  # the share of the items that the flag gets wrong
 
     @property
     def recommended(self) -> bool:
@@ -52,25 +52,29 @@ class Worth(Record):
         return self.gain.verdict == Verdict.ABOVE and (self.gain.value or 0) >= LEAST_GAIN
 
 
-def assess(model: Scored, prior: Scored, groups: np.ndarray, threshold: Threshold | None) -> Worth:
-    """`groups` are those of the test items, and `threshold` is the flag's."""
+def assess(
+    model: Scored, prior: Scored, groups: np.ndarray, threshold: Threshold | None
+) -> Assessment:
+    """Set a model against the prior and an annotator, on test items in these `groups`."""
     groups, model, prior = groups[model.has_ratings], model.rated, prior.rated
     metric = METRICS[model.main_metric]
     statistics = {"model": [metric.of(model)], "prior": [metric.of(prior)]}
     if threshold:
         statistics["mistakes"] = [mean((model.q_positive >= threshold.value) != model.positive)]
-    found = resampled(statistics, [groups], _DRAWS)
-    gain = (found["prior"] - found["model"]) / found["prior"]  # undefined if the prior is perfect
-    return Worth(
+    estimates = resampled(statistics, [groups], _DRAWS)
+    gain = (estimates["prior"] - estimates["model"]) / estimates[
+        "prior"
+    ]  # undefined if the prior is perfect
+    return Assessment(
         metric=model.main_metric,
         tested=len(model),
-        gain=_figure(gain, groups),
-        stand_in=_stand_in(model.over_outputs(), prior.over_outputs(), groups),
-        mistakes=_figure(found["mistakes"], groups) if threshold else None,
+        gain=_measured(gain, groups),
+        stand_in=_against_annotator(model.over_outputs(), prior.over_outputs(), groups),
+        mistakes=_measured(estimates["mistakes"], groups) if threshold else None,
     )
 
 
-def _stand_in(model: Scored, prior: Scored, groups: np.ndarray) -> StandIn | None:
+def _against_annotator(model: Scored, prior: Scored, groups: np.ndarray) -> AgainstAnnotator | None:
     """Each rating is held out in turn, and it and the model are judged by the item's others."""
     if not (several := model.counts.sum(1) > 1).any():
         return None
@@ -85,9 +89,9 @@ def _stand_in(model: Scored, prior: Scored, groups: np.ndarray) -> StandIn | Non
         errors = [ours, pair_distance(model.counts, ordered=False), usual]
     (difference,) = resampled({"": [mean(errors[0] - errors[1])]}, [groups], _DRAWS).values()
     means = dict(zip(("model", "annotator", "prior"), np.mean(errors, 1), strict=True))
-    return StandIn(in_levels=in_levels, difference=_figure(difference, groups), **means)
+    return AgainstAnnotator(in_levels=in_levels, difference=_measured(difference, groups), **means)
 
 
-def _figure(estimate: Estimate, groups: np.ndarray) -> Figure:
+def _measured(estimate: Estimate, groups: np.ndarray) -> Measured:
     value, low, high = map(or_none, (estimate.value, *estimate.interval))
-    return Figure(value=value, low=low, high=high, items=len(np.unique(groups)))
+    return Measured(value=value, low=low, high=high, items=len(np.unique(groups)))
