@@ -1,6 +1,6 @@
 """The two tables that every stage after the readers works on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
@@ -45,6 +45,12 @@ class Items:
             text, start, end = self.fields[index][0], *map(int, self.fields[index][1:])
             return f"{text[:start]}[{text[start:end]}]{text[end:]}"
         return "" if self.kind == "features" else "\n".join(self.fields[index])
+
+    def texts(self, rows: slice) -> list[str]:
+        """Several items as a person would read them."""
+        if self.kind == "text":
+            return list(map("\n".join, self.fields[rows]))
+        return list(map(self.text, range(len(self))[rows]))
 
     @property
     def rated(self) -> np.ndarray:
@@ -115,6 +121,12 @@ def fingerprint(parts: Sequence[str]) -> str:
 def hash64(parts: Sequence[str]) -> int:
     """The fingerprint as a number."""
     return int(fingerprint(parts), 16)
+
+
+def hashes64(texts: Iterable[Sequence[str]]) -> np.ndarray:
+    """The `hash64` of many texts, as an array."""
+    digests = (blake2b("\x1f".join(parts).encode(), digest_size=8).digest() for parts in texts)
+    return np.fromiter(digests, "S8").view(">u8").astype(np.uint64)
 
 
 def count_levels(item: np.ndarray, level: np.ndarray, items: int, levels: int) -> np.ndarray:

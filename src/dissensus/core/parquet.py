@@ -28,7 +28,7 @@ def items_tables(items: Items, *, with_counts: bool = True) -> Iterator[pa.Table
     def part(rows: slice) -> pa.Table:
         columns = {"item_id": pa.array(items.ids[rows], pa.string())}
         if items.field_names and items.kind != "features":
-            columns["text"] = pa.array(map(items.text, range(len(items))[rows]), pa.string())
+            columns["text"] = pa.array(items.texts(rows), pa.string())
         if len(items.field_names) > 1 or items.kind == "features":
             columns["fields"] = pa.array(items.fields[rows], _STRINGS)
         if with_counts:

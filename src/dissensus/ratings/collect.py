@@ -11,7 +11,7 @@ import numpy as np
 from dissensus.config.dataset import Reading
 from dissensus.core import limits
 from dissensus.core.errors import InputError, listing, quoted
-from dissensus.core.items import Coded, ReadingLog
+from dissensus.core.items import Coded, Fields, ReadingLog
 from dissensus.core.scale import fold
 from dissensus.ratings.detect.layout import Layout
 from dissensus.ratings.filters import KEPT, OTHER_QUESTION, kept_rows, reasons_to_leave_out
@@ -19,7 +19,7 @@ from dissensus.ratings.formats import cells
 from dissensus.ratings.formats.columns import Block, Cells, Places, Vocabulary
 from dissensus.ratings.formats.table import Table, clean_id, clean_text
 from dissensus.ratings.shapes import Long, long_form
-from dissensus.ratings.subjects import Subject, groups_of_texts, subjects_of
+from dissensus.ratings.subjects import Subjects, groups_of_texts, subjects_of
 
 # Far more spellings than a scale can have: refuse the column before each is interpreted.
 _MOST_SPELLINGS = 40 * limits.LEVELS
@@ -40,13 +40,13 @@ class Answers:
     def __init__(self, reading: Reading, log: ReadingLog, per_rating: Sequence[str] = ()) -> None:
         """The kept columns in `per_rating` may hold a list, with an entry for each rating."""
         self.reading, self.log, self._per_rating = reading, log, per_rating
-        self.subjects: list[Subject] = []
+        self.subjects = Subjects()
         self.subject = np.zeros(0, np.int32)  # for each answer, the index of what it is about
         self.spellings = Vocabulary()
         self.answer = np.zeros(0, np.int32)  # for each answer, the index of its spelling
         self.gold_places: dict[str, Callable[[], str]] = {}  # of each spelling of a gold label
         self.first_subjects: list[int] = []  # of each table
-        self.unasked: set[Subject] = set()  # of other questions' rows, which may join two groups
+        self.unasked: set[tuple[Fields, str]] = set()  # other questions' texts and their groups
         self.shape = ""  # of the first table
         self.field_names: list[str] = []
         self.rating_names: list[str] = []
@@ -113,11 +113,11 @@ class Answers:
         """Take in what the rows are about, and give each row's index among all the subjects."""
         subject, first_rows, subjects = subjects_of(table, block, layout, self.reading, side)
         self.first_subjects.append(len(self.subjects))
-        self.subjects += subjects
+        self.subjects.extend(subjects)
         if layout.gold:
-            for row, own in zip(first_rows.tolist(), subjects, strict=True):
-                if own.gold and own.gold not in self.gold_places:
-                    self.gold_places[own.gold] = partial(_place, table, block.places, row)
+            for row, gold in zip(first_rows.tolist(), subjects.gold, strict=True):
+                if gold and gold not in self.gold_places:
+                    self.gold_places[gold] = partial(_place, table, block.places, row)
         return subject + self.first_subjects[-1]
 
     def _one_for_each_rating(self, table: Table, block: Block, long: Long) -> np.ndarray | slice:
@@ -147,6 +147,7 @@ class Answers:
             .map(clean_id)
             .map(lambda name: "" if name.lower() in unknown else name)
         )
+        self._people.clear()
         typed = _coded(people)
         alike = defaultdict(list)
         for code, name in enumerate(typed.names):

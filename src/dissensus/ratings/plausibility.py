@@ -70,11 +70,11 @@ def result_warnings(ratings: Ratings, answers: Answers, reading: Reading) -> Ite
 
 def _twins_by_case(items: Items) -> Iterator[str]:
     """Warn if many texts are in other groups than their twins, which differ only in letter case."""
-    twins: dict[int, int] = {}  # a hash of the text in lower case -> the first item with it
+    lower = np.fromiter((hash("\n".join(fields).lower()) for fields in items.fields), np.int64)
+    _, firsts, twin = np.unique(lower, return_index=True, return_inverse=True)
     apart = set()
-    for row, fields in enumerate(items.fields):
-        first = twins.setdefault(hash("\n".join(fields).lower()), row)
-        if items.groups[first] != items.groups[row]:
+    for row in np.flatnonzero(firsts[twin] != np.arange(len(lower))).tolist():
+        if items.groups[first := int(firsts[twin[row]])] != items.groups[row]:
             apart |= {first, row}
     if len(apart) >= max(_LEAST_ITEMS, _NOTABLE_TWINS * len(items)):
         yield (

@@ -1,8 +1,9 @@
 """From answers to items: repeats go, equal texts are pooled, and thinly rated items go."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
-from itertools import chain, compress
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,15 +17,57 @@ from dissensus.core.items import (
     Ratings,
     ReadingLog,
     count_levels,
-    fingerprint,
+    hashes64,
 )
 from dissensus.core.scale import Scale
 from dissensus.ratings.collect import Answers
+from dissensus.ratings.formats.columns import Vocabulary
 from dissensus.ratings.levels import DROPPED, gold_levels
 from dissensus.ratings.split import uniform_hash
-from dissensus.ratings.subjects import Subject
+from dissensus.ratings.subjects import Subjects
 
+Entry = TypeVar("Entry")
 REPEAT = "repeat by the same annotator"
+
+
+class _Marks(NamedTuple):
+    """What makes subjects one item: their text's hash, their side and, unless pooled, their id."""
+
+    text: np.ndarray
+    sides: list[str]
+    id: np.ndarray | None
+
+    @classmethod
+    def of(cls, subjects: Subjects, *, pooled: bool) -> "_Marks":
+        texts = subjects.fields if subjects.fields[0] else zip(subjects.ids)
+        return cls(hashes64(texts), subjects.sides, None if pooled else hashes64(zip(subjects.ids)))
+
+    def numbered(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each subject's item, and one subject of each. Items go by their hashes' order."""
+        keys = [self.text]
+        if any(self.sides):
+            keys.append(np.unique(self.sides, return_inverse=True)[1])
+        if self.id is not None:
+            keys.append(self.id)
+        order = np.lexsort(keys[::-1])
+        is_new = np.append(True, np.any([np.diff(key[order]) != 0 for key in keys], axis=0))
+        item_of = np.empty(len(order), np.int32)
+        item_of[order] = is_new.cumsum() - 1
+        return item_of, order[is_new]
+
+    def spelled(self, subjects: np.ndarray) -> list[str]:
+        """These subjects' marks as text, which serves as an id where the file has none."""
+        ids = [""] * len(subjects) if self.id is None else _in_hex(self.id[subjects])
+        parts = zip(_in_hex(self.text[subjects]), _picked(self.sides, subjects), ids, strict=True)
+        return list(map("".join, parts))
+
+
+def _in_hex(hashes: np.ndarray) -> list[str]:
+    return hashes.astype(">u8").tobytes().hex(" ", 8).split()
+
+
+def _picked(entries: list[Entry], rows: np.ndarray) -> list[Entry]:
+    return np.fromiter(entries, object, len(entries))[rows].tolist()
 
 
 def pool(
@@ -33,38 +76,40 @@ def pool(
     """The answers that count, as ratings of items. Equal texts become one item."""
     subjects = answers.subjects
     annotator = answers.annotators
-    rows = np.flatnonzero(level != DROPPED).astype(np.int32)
+    is_kept = level != DROPPED
 
-    def keep(wanted: np.ndarray, reason: str) -> np.ndarray:
-        log.drop(reason, int((~wanted).sum()))
-        return rows[wanted]
+    def keep(wanted: np.ndarray, reason: str) -> None:
+        """Drop, and count, the answers that were kept so far and are not `wanted`."""
+        log.drop(reason, int((is_kept & ~wanted).sum()))
+        is_kept[~wanted] = False
 
     lacking = "text" if answers.field_names else "item id"
-    named = np.array([any(s.fields) if answers.field_names else bool(s.id) for s in subjects])
-    if not (has_name := named[answers.subject[rows]]).any():
+    named = np.fromiter(
+        map(any, subjects.fields) if answers.field_names else map(bool, subjects.ids), bool
+    )
+    has_name = named[answers.subject]
+    if not (is_kept & has_name).any():
         raise InputError(
             f"{answers.name}: no rating has a {lacking}: that column is empty, or no id matches "
             "the texts' file. Name the right column with --text or --item."
         )
-    if not has_name.all():
+    if len(nameless := np.flatnonzero(is_kept & ~has_name)):
         log.warnings.append(
-            f"Dropped {counted(int((~has_name).sum()), 'rating')} with no {lacking}, the first at "
-            f"{answers.at(int(rows[~has_name][0]))}. If cells are merged, fill them in."
+            f"Dropped {counted(len(nameless), 'rating')} with no {lacking}, the first at "
+            f"{answers.at(int(nameless[0]))}. If cells are merged, fill them in."
         )
-    rows = keep(has_name, f"no {lacking}")
+    keep(has_name, f"no {lacking}")
 
+    marks = _Marks.of(subjects, pooled=reading.pool)
+    item_of, distinct = marks.numbered()
     if reading.repeats != "keep" and annotator.names:
-        unit = _numbered((s.id, s.fields, s.side) for s in subjects)[answers.subject[rows]]
-        rows = keep(_first_times(unit, annotator.codes[rows]), REPEAT)
-
-    # Numbered by a hash of their text, items come in the same order however the file is sorted.
-    marks = (
-        fingerprint(s.fields or (s.id,)) + s.side + ("" if reading.pool else fingerprint((s.id,)))
-        for s in subjects
+        keep(
+            _first_times(_units(subjects, item_of)[answers.subject], annotator.codes, is_kept),
+            REPEAT,
+        )
+    counts = count_levels(
+        item_of[answers.subject[is_kept]], level[is_kept], len(distinct), len(scale)
     )
-    width = "S26" if reading.pool else "S42"
-    distinct, item_of = np.unique(np.fromiter(marks, width), return_inverse=True)
-    counts = count_levels(item_of[answers.subject[rows]], level[rows], len(distinct), len(scale))
 
     wanted = counts.sum(1) >= reading.min_ratings
     if not wanted.any():
@@ -72,33 +117,30 @@ def pool(
             f"{answers.name}: no item has {reading.min_ratings} ratings; the most is "
             f"{counts.sum(1).max()}. Lower --min-ratings."
         )
-    rows = keep(
-        wanted[item_of[answers.subject[rows]]],
+    keep(
+        wanted[item_of][answers.subject],
         f"item with fewer than {reading.min_ratings} ratings",
     )
     if reading.subsample:
-        wanted &= _subsample(counts, wanted, distinct, scale, reading.subsample)
-        rows = keep(wanted[item_of[answers.subject[rows]]], "left out by subsample")
+        wanted &= _subsample(counts, wanted, marks.spelled(distinct), scale, reading.subsample)
+        keep(wanted[item_of][answers.subject], "left out by subsample")
 
-    present = np.bincount(answers.subject[rows], minlength=len(subjects)) > 0
+    present = np.zeros(len(subjects), bool)
+    present[answers.subject[is_kept]] = True
     gold = None
     if reading.gold:
         levels = gold_levels(answers, reading, scale)
-        given = np.array([levels.get(s.gold, NO_GOLD) for s in subjects])
+        given = np.array([levels.get(typed, NO_GOLD) for typed in subjects.gold])
         gold = _gold(item_of, given, len(distinct), len(scale), log)
         alone = named & (given != NO_GOLD) & (counts.sum(1) == 0)[item_of]
         present |= alone
         wanted[item_of[alone]] = True
 
     position = (np.cumsum(wanted) - 1).astype(np.int32)[item_of]
-    members: list[list[Subject]] = [[] for _ in range(int(wanted.sum()))]
-    for subject, row in zip(compress(subjects, present), position[present].tolist(), strict=True):
-        members[row].append(subject)
-    hashes = [mark.decode() for mark in distinct[wanted].tolist()]
-    # Every question of a file gets the same groups, whichever items it lacks.
-    others = [*subjects, *answers.unasked] if reading.asked else []
-    items = _items(members, others, hashes, counts[wanted], scale, answers.field_names, log)
+    members = np.flatnonzero(present)
+    items = _items(answers, members, position[members], marks, counts[wanted], scale)
     items.gold = None if gold is None else gold[wanted]
+    rows: Any = slice(None) if is_kept.all() else is_kept  # a slice copies nothing
     attributes = {name: column.take(rows) for name, column in answers.attributes().items()}
     item = position[answers.subject[rows]]
     return Ratings(items, item, level[rows], annotator.take(rows), attributes, log)
@@ -118,22 +160,32 @@ def _gold(
     return np.where(votes.any(1), votes.argmax(1), NO_GOLD).astype(np.int32)
 
 
-def _numbered(keys: Iterable[Hashable]) -> np.ndarray:
-    seen: dict[Hashable, int] = {}
-    return np.fromiter((seen.setdefault(key, len(seen)) for key in keys), np.int64)
+def _units(subjects: Subjects, item_of: np.ndarray) -> np.ndarray:
+    """A number for each subject, which is shared only by those of one item that have one id."""
+    units = item_of.astype(np.int64)
+    pooled = np.flatnonzero(np.bincount(item_of)[item_of] > 1)
+    keys = zip(item_of[pooled].tolist(), _picked(subjects.ids, pooled), strict=True)
+    units[pooled] = len(subjects) + Vocabulary().codes(keys)
+    return units
 
 
-def _first_times(unit: np.ndarray, annotator: np.ndarray) -> np.ndarray:
-    """Whether each rating is its annotator's first on its unit, or has no annotator."""
-    first, pairs = annotator < 0, unit * (annotator.max() + 2) + annotator + 1
-    order = np.argsort(pairs, kind="stable")
-    pairs = pairs[order]
-    first[order[np.r_[True, pairs[1:] != pairs[:-1]]]] = True
-    return first
+def _first_times(unit: np.ndarray, annotator: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
+    """Whether each answer is no repeat of one that is kept, by its annotator and on its unit."""
+    pairs = unit  # worked on in place, as it is large
+    pairs *= annotator.max() + 1
+    pairs += annotator
+    is_free = ~is_kept | (annotator < 0)
+    pairs[is_free] = -1 - np.flatnonzero(is_free)
+    ranked = np.sort(pairs)
+    rows = np.flatnonzero(np.isin(pairs, ranked[1:][ranked[1:] == ranked[:-1]]))
+    is_first = np.ones(len(pairs), bool)
+    is_first[rows] = False
+    is_first[rows[np.unique(pairs[rows], return_index=True)[1]]] = True
+    return is_first
 
 
 def _subsample(
-    counts: np.ndarray, wanted: np.ndarray, marks: np.ndarray, scale: Scale, rule: Subsample
+    counts: np.ndarray, wanted: np.ndarray, marks: list[str], scale: Scale, rule: Subsample
 ) -> np.ndarray:
     if (level := scale.index(rule.level)) is None:
         raise InputError(
@@ -141,41 +193,49 @@ def _subsample(
         )
     rows = np.flatnonzero(wanted)
     common = rows[rounded_mean(counts[rows]) == level]
-    order = np.argsort(
-        [uniform_hash(rule.seed, f"subsample {mark.decode()}") for mark in marks[common]]
-    )
+    order = np.argsort([uniform_hash(rule.seed, f"subsample {marks[row]}") for row in common])
     kept = np.ones(len(counts), bool)
     kept[common[order[max(0, rule.items - (len(rows) - len(common))) :]]] = False
     return kept
 
 
 def _items(
-    members: list[list[Subject]],
-    others: list[Subject],
-    hashes: list[str],
+    answers: Answers,
+    members: np.ndarray,
+    item: np.ndarray,
+    marks: _Marks,
     counts: np.ndarray,
     scale: Scale,
-    field_names: list[str],
-    log: ReadingLog,
 ) -> Items:
-    source_ids: list[Fields] = [
-        (pooled_ones[0].id,)
-        if len(pooled_ones) == 1 and pooled_ones[0].id
-        else tuple(sorted({s.id for s in pooled_ones} - {""}))
-        for pooled_ones in members
-    ]
-    sides = [pooled_ones[0].side for pooled_ones in members]
-    ids = [pooled_ones[0] if pooled_ones else "" for pooled_ones in source_ids]
-    if all(ids) and len(set(ids)) < len(ids) and all(sides):  # ids may restart in each split
+    """The items table. `members` are the subjects that count, and `item` is the item of each."""
+    subjects, log = answers.subjects, answers.log
+    first = members[np.unique(item, return_index=True)[1]]
+    several = defaultdict(list)  # the members of the items that have more than one
+    is_pooled = np.bincount(item)[item] > 1
+    for row, member in zip(item[is_pooled].tolist(), members[is_pooled].tolist(), strict=True):
+        several[row].append(member)
+
+    ids, sides = _picked(subjects.ids, first), _picked(subjects.sides, first)
+    source_ids: list[Fields] = [(name,) if name else () for name in ids]
+    for row, own in several.items():
+        source_ids[row] = tuple(sorted({subjects.ids[member] for member in own} - {""}))
+        ids[row] = min(source_ids[row], default="")
+    are_unique = all(ids) and len(set(ids)) == len(ids)
+    if not are_unique and all(ids) and all(sides):  # ids may restart in each split
         ids = [f"{side}/{name}" for side, name in zip(sides, ids, strict=True)]
-    if not all(ids) or len(set(ids)) < len(ids):
+        are_unique = len(set(ids)) == len(ids)
+    if not are_unique:
         if all(ids):
             log.warnings.append("Some item ids stand beside several texts; each text is an item.")
-        ids = hashes
-    if pooled := sum(len(pooled_ones) > 1 for pooled_ones in source_ids):
+        ids = marks.spelled(first)
+    if pooled := sum(len(source_ids[row]) > 1 for row in several):
         log.decisions.append(f"pooled the ids that share a text, for {counted(pooled, 'text')}")
 
-    groups = _groups(members, others, [mark[:16] for mark in hashes], log)
+    groups = _in_hex(marks.text[first])
+    if any(subjects.groups):
+        groups = _named_groups(
+            answers, [several.get(row, [own]) for row, own in enumerate(first)], groups
+        )
     if any(sides):
         seen = Counter(group for group, _ in set(zip(groups, sides, strict=True)))
         if leaking := sum(count > 1 for count in seen.values()):
@@ -183,8 +243,10 @@ def _items(
                 f"{leaking:,} of the texts or groups occur on more than one side of the given "
                 "split. They are kept as given, which can flatter the test figures."
             )
-    fields = [pooled_ones[0].fields for pooled_ones in members]
-    return Items(scale, field_names, ids, fields, source_ids, groups, sides, counts, any(sides))
+    fields = _picked(subjects.fields, first)
+    return Items(
+        scale, answers.field_names, ids, fields, source_ids, groups, sides, counts, any(sides)
+    )
 
 
 def merged_groups(candidates: Iterable[set[str]]) -> tuple[list[str], int]:
@@ -205,18 +267,20 @@ def merged_groups(candidates: Iterable[set[str]]) -> tuple[list[str], int]:
     return [root(name) for name in named], len(parent)
 
 
-def _groups(
-    members: list[list[Subject]], others: list[Subject], hashes: list[str], log: ReadingLog
-) -> list[str]:
+def _named_groups(answers: Answers, members: list[list[int]], hashes: list[str]) -> list[str]:
     """Each item's group. Groups that share a text become one, as no text may be on two sides."""
-    if not any(s.group for entry in members for s in entry):
+    subjects, log, elsewhere = answers.subjects, answers.log, defaultdict(set)
+    if not any(subjects.groups[member] for own in members for member in own):
         return hashes
-    elsewhere = defaultdict(set)
-    for subject in (entry for entry in others if entry.group and any(entry.fields)):
-        elsewhere[subject.fields].add(subject.group)
+    if answers.reading.asked:  # every question of a file gets the same groups, whatever it lacks
+        for text, group in chain(
+            zip(subjects.fields, subjects.groups, strict=True), answers.unasked
+        ):
+            if group and any(text):
+                elsewhere[text].add(group)
     named = (
-        {s.group for s in entry if s.group} or {own}
-        for entry, own in zip(members, hashes, strict=True)
+        {subjects.groups[member] for member in own} - {""} or {of_text}
+        for own, of_text in zip(members, hashes, strict=True)
     )
     groups, merges = merged_groups(chain(named, elsewhere.values()))
     groups = groups[: len(members)]

@@ -37,7 +37,7 @@ from dissensus.ratings.levels import to_levels
 from dissensus.ratings.plausibility import file_warnings, result_warnings
 from dissensus.ratings.pool import pool
 from dissensus.ratings.references import group_equal_files, link_files, link_rows
-from dissensus.ratings.spellings import with_one_text_per_id
+from dissensus.ratings.spellings import give_each_id_one_text
 
 
 @contextmanager
@@ -87,7 +87,7 @@ def read_ratings(
 
     scale, level = to_levels(answers, reading, log)
     named = bool(reading.item)
-    answers.subjects = with_one_text_per_id(answers, are_texts=form == "text", named=named)
+    give_each_id_one_text(answers, are_texts=form == "text", named=named)
     archive = link_files(answers, media[0], kind) if form == "file" else None
     if form == "row":
         link_rows(answers, media)

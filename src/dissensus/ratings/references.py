@@ -18,19 +18,20 @@ def link_files(answers: Answers, place: Path, kind: str) -> Archive:
     archive = open_archive(place, kind)
     if len(answers.field_names) > 1:
         raise InputError(f"{answers.name}: an item has one {kind}. Name its column with --{kind}.")
-    for index, subject in enumerate(answers.subjects):
-        (given,) = subject.fields or (subject.id,)
+    subjects = answers.subjects
+    for index, item in enumerate(subjects.ids):
+        (given,) = subjects.fields[index] or (item,)
         if not given:
             continue  # dropped and counted later
         if answers.reading.row:
             name = archive.names[_row(answers, index, len(archive.names), str(place))]
         elif not (name := archive.find(given) or ""):
             raise InputError(
-                f"{answers.place_of(index)}: the {kind} {quoted(given, 200)}{_whose(subject.id)} "
+                f"{answers.place_of(index)}: the {kind} {quoted(given, 200)}{_whose(item)} "
                 f"is not in {place}, or fits several files there. Correct its name, or give the "
                 f"right folder or archive with --{kind}s."
             )
-        answers.subjects[index] = subject._replace(fields=(name,))
+        subjects.fields[index] = (name,)
     answers.field_names = [kind if answers.reading.row else (*answers.field_names, kind)[0]]
     return archive
 
@@ -63,7 +64,9 @@ def link_rows(answers: Answers, media: Sequence[Matrix]) -> None:
     """Each item's field becomes its row. Its own name is its group, so no reordering moves it."""
     features, subjects = Features(media), answers.subjects
     size = len(features)
-    keys = [subject.id or "\n".join(subject.fields) for subject in subjects]
+    keys = [
+        item or "\n".join(text) for item, text in zip(subjects.ids, subjects.fields, strict=True)
+    ]
     if answers.reading.row:
         rows = [_row(answers, index, size, features.name) for index in range(len(subjects))]
     elif row_of := _rows_by_index(media, keys):
@@ -83,10 +86,8 @@ def link_rows(answers: Answers, media: Sequence[Matrix]) -> None:
         answers.log.decisions.append(f"the rows of the features follow {rule}")
         row_of = {key: row for row, key in enumerate(run or order)}
         rows = [row_of.get(key, -1) for key in keys]
-    answers.subjects = [
-        subject._replace(fields=(str(row) if row >= 0 else "",), group=subject.group or key)
-        for subject, row, key in zip(subjects, rows, keys, strict=True)
-    ]
+    subjects.fields = [(str(row) if row >= 0 else "",) for row in rows]
+    subjects.groups = [group or key for group, key in zip(subjects.groups, keys, strict=True)]
     answers.field_names = ["row"]
 
 
@@ -110,11 +111,11 @@ def _rows_by_index(media: Sequence[Matrix], keys: list[str]) -> dict[str, int] |
 
 
 def _row(answers: Answers, index: int, size: int, source: str) -> int:
-    subject = answers.subjects[index]
-    row = number(subject.fields[0])
+    item, typed = answers.subjects.ids[index], answers.subjects.fields[index][0]
+    row = number(typed)
     if not (isinstance(row, int) and 0 <= row < size):
         raise InputError(
-            f"{answers.place_of(index)}: the row {quoted(subject.fields[0])}{_whose(subject.id)} "
+            f"{answers.place_of(index)}: the row {quoted(typed)}{_whose(item)} "
             f"is not among the {size:,} of {source}, which count from 0. Correct it, or "
             "give the right file."
         )

@@ -8,64 +8,67 @@ from dissensus.core.errors import counted, quoted
 from dissensus.core.items import Fields
 from dissensus.ratings.collect import Answers
 from dissensus.ratings.formats.table import letters
-from dissensus.ratings.subjects import Subject
 
 _STRAY = 0.02  # up to this share of guessed ids may have several texts, and still be the items
 
 
-def with_one_text_per_id(answers: Answers, *, are_texts: bool, named: bool) -> list[Subject]:
-    """The subjects, with one text for each id. If the user `named` the ids, each is one item."""
+def give_each_id_one_text(answers: Answers, *, are_texts: bool, named: bool) -> None:
+    """Fill in and unify the subjects' texts. If the user `named` the ids, each is one item."""
     subjects = answers.subjects
-    ids = {s.id for s in subjects}
-    if not answers.field_names or len(ids) == len(subjects) or ids == {""}:
-        return subjects
-    given = {(s.id, s.side): s.fields for s in subjects if s.id and any(s.fields)}
-    subjects = [
-        s if any(s.fields) else s._replace(fields=given.get((s.id, s.side), s.fields))
-        for s in subjects
+    if not (answers.field_names and any(subjects.ids)) or len(set(subjects.ids)) == len(subjects):
+        return
+    keys = list(zip(subjects.ids, subjects.sides, strict=True))
+    given = {
+        key: text for key, text in zip(keys, subjects.fields, strict=True) if key[0] and any(text)
+    }
+    subjects.fields = [
+        text if any(text) else given.get(key, text)
+        for key, text in zip(keys, subjects.fields, strict=True)
     ]
-    return _unified(subjects, answers, named) if are_texts else subjects
+    if are_texts:
+        _unify(answers, keys, named)
 
 
-def _unified(subjects: list[Subject], answers: Answers, named: bool) -> list[Subject]:
-    """Each id keeps its commonest text. Ids may start again in another file or side."""
-    files = np.searchsorted(answers.first_subjects, np.arange(len(subjects)), "right").tolist()
-    if named and _ids_run_across_files(subjects, files):
+def _unify(answers: Answers, keys: list[tuple[str, str]], named: bool) -> None:
+    """Each id and side keeps its commonest text. Ids may start again in another file."""
+    fields = answers.subjects.fields
+    files = np.searchsorted(answers.first_subjects, np.arange(len(keys)), "right").tolist()
+    if named and _ids_run_across_files(keys, fields, files):
         files = [0] * len(files)
-    uses = np.bincount(answers.subject, minlength=len(subjects)).tolist()
+    uses = np.bincount(answers.subject, minlength=len(keys)).tolist()
     texts = defaultdict[object, Counter[Fields]](Counter)
-    for subject, file, times in zip(subjects, files, uses, strict=True):
-        texts[subject.id, subject.side, file][subject.fields] += times * bool(subject.id)
+    for key, text, file, times in zip(keys, fields, files, uses, strict=True):
+        texts[key, file][text] += times * bool(key[0])
     several = sum(len(+spelled) > 1 for spelled in texts.values())
     if not several and len(answers.first_subjects) == 1:
-        return subjects
+        return
     commonest = {
         key: min(spelled, key=lambda t: (-spelled[t], t)) for key, spelled in texts.items()
     }
-    trusted, changed = named or several <= _STRAY * len(texts), {}
+    trusted, changed = named or several <= _STRAY * len(texts), set()
     kept: dict[object, Fields] = {}
-    for index, (subject, file) in enumerate(zip(subjects, files, strict=True)):
-        usual = commonest[subject.id, subject.side, file]
-        same = trusted or _loosely(usual) == _loosely(subject.fields)
-        text = usual if same else subject.fields
-        text = kept.setdefault((subject.id, subject.side, _loosely(text)), text)
-        if subject.id and text != subject.fields:
-            subjects[index], changed[subject.id] = subject._replace(fields=text), text
+    for index, (key, own, file) in enumerate(zip(keys, fields, files, strict=True)):
+        usual = commonest[key, file]
+        text = usual if trusted or _loosely(usual) == _loosely(own) else own
+        text = kept.setdefault((key, _loosely(text)), text)
+        if key[0] and text != own:
+            fields[index] = text
+            changed.add(key[0])
     if changed:
         answers.log.warnings.append(
             f"{counted(len(changed), 'id')} had several texts, such as {quoted(min(changed))}. "
             "Each is one item, with its commonest text. If they are different items, repeat "
             "--item with a column that tells them apart."
         )
-    return subjects
 
 
-def _ids_run_across_files(subjects: list[Subject], files: list[int]) -> bool:
+def _ids_run_across_files(
+    keys: list[tuple[str, str]], fields: list[Fields], files: list[int]
+) -> bool:
     """Whether most ids that several files share have one text in them, but for garbled letters."""
     texts = defaultdict[object, dict[int, str]](dict)
-    for subject, file in zip(subjects, files, strict=True):
-        plain = letters("".join(subject.fields).encode("ascii", "ignore").decode())
-        texts[subject.id, subject.side][file] = plain or "".join(subject.fields)
+    for key, text, file in zip(keys, map("".join, fields), files, strict=True):
+        texts[key][file] = letters(text.encode("ascii", "ignore").decode()).strip() or text
     shared = [set(by_file.values()) for by_file in texts.values() if len(by_file) > 1]
     return 2 * sum(len(spellings) == 1 for spellings in shared) > len(shared)
 

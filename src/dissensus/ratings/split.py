@@ -6,12 +6,12 @@ Only in a set so small that a side would be left nearly empty are a few groups m
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, repeat
 
 import numpy as np
 
 from dissensus.core.errors import InputError, counted, listing, quoted
-from dissensus.core.items import LEAST_PER_SIDE, SHARES, SIDES, Items, hash64
+from dissensus.core.items import LEAST_PER_SIDE, SHARES, SIDES, Items, hash64, hashes64
 
 
 def uniform_hash(seed: int, name: str) -> float:
@@ -19,10 +19,10 @@ def uniform_hash(seed: int, name: str) -> float:
     return hash64([str(seed), name]) / 2**64
 
 
-def draw_side(seed: int, group: str, shares: Sequence[float] = SHARES) -> str:
-    """The side that a group falls on."""
-    drawn = uniform_hash(seed, group) * sum(shares)
-    return "train" if drawn < shares[0] else "validation" if drawn < sum(shares[:2]) else "test"
+def _drawn_sides(seed: int, groups: list[str], shares: Sequence[float]) -> list[str]:
+    """The side that each group falls on."""
+    drawn = hashes64(zip(repeat(str(seed)), groups)) / 2**64 * sum(shares)
+    return np.array(SIDES, object)[np.searchsorted(np.cumsum(shares[:2]), drawn, "right")].tolist()
 
 
 def lacking(items: Items) -> list[str]:
@@ -46,23 +46,21 @@ def assign(items: Items, seed: int, dataset: str, shares: Sequence[float] = SHAR
 
 def draw_sides(items: Items, seed: int, shares: Sequence[float]) -> list[str]:
     """Every item's side. An own split stays, and a side that it lacks comes out of its train."""
-    rated = items.rated.tolist()
     if items.own_split:
-        drawn = lacking(items)
-        sides = list(items.split)
-        for row, own in enumerate(sides if drawn else ()):
-            if rated[row] and own in ("train", *drawn):
-                side = draw_side(seed, items.groups[row], shares)
-                sides[row] = side if side in drawn else "train"
-    else:
+        drawn, sides = lacking(items), list(items.split)
+        if drawn:
+            for row, side in enumerate(_drawn_sides(seed, items.groups, shares)):
+                if items.counts[row].any() and sides[row] in ("train", *drawn):
+                    sides[row] = side if side in drawn else "train"
+        return sides
+    sides = _drawn_sides(seed, items.groups, shares)
+    if not items.rated.all():
         # Gold alone cannot be trained on, so a group that has no ratings is always held out.
-        trainable = {group for group, has in zip(items.groups, rated, strict=True) if has}
-        sides = [
-            draw_side(seed, group, shares if group in trainable else (0, *shares[1:]))
-            for group in items.groups
-        ]
-        sides = _topped_up(items, sides, seed)
-    return sides
+        trainable = set(compress(items.groups, items.rated))
+        held_out = _drawn_sides(seed, items.groups, (0, *shares[1:]))
+        choices = zip(items.groups, sides, held_out, strict=True)
+        sides = [side if group in trainable else other for group, side, other in choices]
+    return _topped_up(items, sides, seed)
 
 
 def _topped_up(items: Items, sides: list[str], seed: int) -> list[str]:

@@ -1,10 +1,8 @@
 """What each row is about: its id, its text, its group, its side and its gold label."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import repeat
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,19 +17,28 @@ from dissensus.ratings.formats.table import Table, clean_id, clean_text, replace
 from dissensus.ratings.spans import span_fields
 
 
-class Subject(NamedTuple):
-    """What a row is about, before texts are pooled."""
+@dataclass
+class Subjects:
+    """What the rows are about, before texts are pooled. Each list has an entry for each subject."""
 
-    id: str
-    fields: Fields
-    group: str
-    side: str
-    gold: str
+    ids: list[str] = field(default_factory=list)
+    fields: list[Fields] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    sides: list[str] = field(default_factory=list)
+    gold: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def extend(self, other: "Subjects") -> None:
+        """Add another file's subjects."""
+        for name, entries in vars(self).items():
+            entries += getattr(other, name)
 
 
 def subjects_of(
     table: Table, block: Block, layout: Layout, reading: Reading, side: str
-) -> tuple[np.ndarray, np.ndarray, list[Subject]]:
+) -> tuple[np.ndarray, np.ndarray, Subjects]:
     """Each row's index into the distinct subjects, the first row of each, and those subjects.
 
     `side` is that of the whole file, or empty.
@@ -60,9 +67,9 @@ def subjects_of(
         refuse_first(
             np.fromiter(map(len, column_texts), int) > limits.TEXT_CHARACTERS, lambda _: _TOO_LONG
         )
-    fields = zip(*texts, strict=True) if texts else repeat(())
+    fields: list[Fields] = list(zip(*texts, strict=True)) if texts else [()] * len(block)
 
-    sides: Iterable[str] = repeat(side)
+    blank, sides = [""] * len(block), [side] * len(block)
     if layout.split and not side:
         typed = block.cells[layout.split[0]]
         refuse_first(
@@ -70,24 +77,19 @@ def subjects_of(
         )
         sides = ruled(layout.split[0], lambda text: names.side(text) or "")
 
-    parts = [ruled(column, clean_id) for column in layout.item] or [[""] * len(block)]
-    ids = (
-        parts[0]
-        if len(parts) == 1
-        else ["/".join(own) if any(own) else "" for own in zip(*parts, strict=True)]
-    )
-    groups = ruled(layout.group[0], clean_id) if layout.group else repeat("")
+    ids, *more = [ruled(column, clean_id) for column in layout.item] or [blank]
+    if more:
+        ids = ["/".join(parts) if any(parts) else "" for parts in zip(ids, *more, strict=True)]
+    groups = ruled(layout.group[0], clean_id) if layout.group else list(blank)
     gold = (
         ruled(layout.gold[0], lambda text: "" if cells.is_blank(text) else text)
         if layout.gold
-        else repeat("")
+        else blank
     )
-    subjects = list(map(Subject, ids, fields, groups, sides, gold))
-    return (
-        subject,
-        first_rows,
-        _as_spans(table, block, layout, subjects) if reading.span else subjects,
-    )
+    subjects = Subjects(ids, fields, groups, sides, gold)
+    if reading.span:
+        _check_spans(table, block, layout, subjects)
+    return subject, first_rows, subjects
 
 
 _TOO_LONG = (
@@ -103,25 +105,21 @@ def _no_side(text: str) -> str:
     )
 
 
-def _as_spans(table: Table, block: Block, layout: Layout, subjects: list[Subject]) -> list[Subject]:
-    """The subjects with their offsets checked. Spans of one text are one group."""
+def _check_spans(table: Table, block: Block, layout: Layout, subjects: Subjects) -> None:
+    """Check and tidy the subjects' offsets. Spans of one text become one group."""
     typed = zip(*(block.cells[column].tolist() for column in layout.text), strict=True)
-    spans = []
-    for row, (subject, given) in enumerate(zip(subjects, typed, strict=True)):
-        if subject.fields[0]:
-            try:
-                fields = tuple(span_fields(subject.id, *given))
-            except InputError as error:
-                raise InputError(f"{table.at(block.places[row])}: {error}") from None
-            subject = subject._replace(
-                fields=fields, group=subject.group or fingerprint(fields[:1])
-            )
-        spans.append(subject)
-    return spans
+    for row, given in enumerate(typed):
+        if not subjects.fields[row][0]:
+            continue
+        try:
+            subjects.fields[row] = fields = tuple(span_fields(subjects.ids[row], *given))
+        except InputError as error:
+            raise InputError(f"{table.at(block.places[row])}: {error}") from None
+        subjects.groups[row] = subjects.groups[row] or fingerprint(fields[:1])
 
 
-def groups_of_texts(block: Block, layout: Layout, reading: Reading) -> set[Subject]:
-    """Each text in these rows, with its group and nothing else."""
+def groups_of_texts(block: Block, layout: Layout, reading: Reading) -> set[tuple[Fields, str]]:
+    """Each text in these rows, with its group."""
     group = block.cells[layout.group[0]].map(clean_id)
     texts = [
         block.cells[column].map(partial(replaced, changes=reading.replace))
@@ -129,4 +127,4 @@ def groups_of_texts(block: Block, layout: Layout, reading: Reading) -> set[Subje
     ]
     _, first_rows = distinct_rows([group, *texts])
     rows = zip(*(column.take(first_rows).tolist() for column in [group, *texts]), strict=True)
-    return {Subject("", tuple(fields), name, "", "") for name, *fields in rows}
+    return {(tuple(fields), name) for name, *fields in rows}

@@ -23,7 +23,9 @@ _QUOTE, _SPACE, _LINE_ENDS = ord('"'), ord(" "), [ord("\n"), ord("\r")]
 def _cells(column: pa.ChunkedArray) -> Cells:
     """A dictionary-encoded column of strings."""
     whole = column.combine_chunks()
-    return Cells(np.array(whole.indices, np.int32), whole.dictionary)
+    # Arrow's own pool would keep the values' memory once they are freed.
+    values = pa.concat_arrays([whole.dictionary], pa.system_memory_pool())
+    return Cells(np.array(whole.indices, np.int32), values)
 
 
 def read_parquet(path: Path) -> Table:

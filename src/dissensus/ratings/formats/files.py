@@ -77,7 +77,8 @@ def text_file(path: Path, encoding: str | None) -> TextFile:
         )
     name = codecs.lookup(name).name.replace("utf-8-sig", "utf-8")
     guessed = name.startswith("cp") and not encoding
-    if line := _first_bad_line(_blocks(path, packed), name, guessed):
+    is_ascii = not (telling or encoding)
+    if not is_ascii and (line := _first_bad_line(_blocks(path, packed), name, guessed)):
         remedy = "correct --encoding" if encoding else "name its encoding with --encoding"
         raise InputError(
             f"{path}, line {line}: the text does not read as {TextFile(path, False, name)}. Save "

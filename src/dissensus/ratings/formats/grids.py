@@ -80,6 +80,7 @@ def from_grid(
         start, header = head[position]
     width = max(len(header), *(len(cells) for _, cells in head)) if unit == "row" else len(header)
     header = header + [""] * (width - len(header))
+    notes: dict[str, None] = {}
     repeated = "skipped the header where it is repeated"
 
     def rows() -> Iterator[Row]:
@@ -89,12 +90,12 @@ def from_grid(
             if len(cells) != width:
                 if unit == "line" and "".join(cells[width:]).strip():
                     raise InputError(
-                        f"{table.at(place)} has {len(cells)} cells, and the header has {width}. "
+                        f"{name}, line {place} has {len(cells)} cells, and the header has {width}. "
                         "Put quotes around a text that holds the separator."
                     )
                 cells = cells[:width] + [""] * (width - len(cells))
             if width > 1 and cells == header:
-                table.note(repeated)
+                notes[repeated] = None
             else:
                 yield place, cells
 
@@ -103,10 +104,10 @@ def from_grid(
         if block is None:
             return None
         if len(headers := block.rows_where(lambda column, text: text == header[column])):
-            table.note(repeated)
+            notes[repeated] = None
         return block.without(headers).without_blank_rows()
 
-    table = Table(name, list(map(clean_text, header)), Body(width, rows, read_all), unit)
+    table = Table(name, list(map(clean_text, header)), Body(width, rows, read_all), unit, notes)
     if not columns:
         title = quoted(" ".join(head[0][1]).strip(), 30)
         table.note(

@@ -89,7 +89,9 @@ class Table:
 
     def note_first(self, text: str) -> None:
         """Put a line before all others that tell how the file was read."""
-        self.notes = {text: None, **self.notes}
+        others = list(self.notes)
+        self.notes.clear()
+        self.notes.update(dict.fromkeys([text, *others]))
 
     def at(self, place: int) -> str:
         """A row's place, as a message names it."""
