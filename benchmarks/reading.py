@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 RATINGS_PER_ITEM = 5
+READ = 'import dissensus; dissensus.read("r.csv")'
 OURS = """
 from pathlib import Path
 import dissensus.workflow.script
@@ -56,20 +57,32 @@ def measure(script, folder):
 
 
 def main(sizes):
-    print("| Ratings | Seconds | µs a rating | Peak GB | Time ÷ pandas | Memory ÷ pandas |")
-    print("|--:|--:|--:|--:|--:|--:|")
+    print("| Ratings | Work | Seconds | Peak GB | Time ÷ pandas | Memory ÷ pandas |")
+    print("|--:|---|--:|--:|--:|--:|")
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             write(Path(folder, "r.csv"), size)
-            (seconds, peak), (their_seconds, their_peak) = (
-                measure(s, folder) for s in (OURS, PANDAS)
-            )
-        print(
-            f"| {size:,} | {seconds:.1f} | {1e6 * seconds / size:.1f} | {peak:.2f} "
-            f"| {seconds / their_seconds:.1f} | {peak / their_peak:.1f} |",
-            flush=True,
-        )
+            their_seconds, their_peak = measure(PANDAS, folder)
+            for work, script in {"Read": READ, "Read, split and store": OURS}.items():
+                seconds, peak = measure(script, folder)
+                print(
+                    f"| {size:,} | {work} | {seconds:.1f} | {peak:.2f} "
+                    f"| {seconds / their_seconds:.1f} | {peak / their_peak:.1f} |",
+                    flush=True,
+                )
+
+
+def questions(ratings=1_000_000):
+    """One file's ratings as one question, and as ten."""
+    with tempfile.TemporaryDirectory() as folder:
+        write(path := Path(folder, "r.csv"), ratings)
+        header, *lines = path.read_text().splitlines()
+        rows = (f"{line},q{row // RATINGS_PER_ITEM % 10}\n" for row, line in enumerate(lines))
+        path.write_text(f"{header},aspect\n{''.join(rows)}")
+        one, ten = (measure(s, folder)[0] for s in (READ, READ.replace('csv"', 'csv", question_by="aspect"')))
+    print(f"{ratings:,} ratings of ten questions take {ten / one:.1f} times as long as of one.")
 
 
 if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or [500_000, 1_500_000, 5_000_000])
+    main([int(size) for size in sys.argv[1:]] or [500_000, 5_000_000])
+    questions()

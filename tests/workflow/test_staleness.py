@@ -134,8 +134,8 @@ def test_an_edit_to_the_encoder_is_not_answered_from_the_cache_of_vectors(study)
     change(
         study,
         "encoders/text.py",
-        'as_array(found["sentence_embedding"])',
-        'as_array(-found["sentence_embedding"])',
+        'as_array(outputs["sentence_embedding"])',
+        'as_array(-outputs["sentence_embedding"])',
     )
     study.rewritten("results/embeddings/mine/tiny.npy")
     np.testing.assert_allclose(np.load(path), -before, atol=1e-6)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import synthetic
 from studies import Study
 
 import dissensus
@@ -43,6 +44,15 @@ def test_its_model_can_be_saved_in_the_current_format(stored, tmp_path):
     pd.testing.assert_frame_equal(
         dissensus.load(tmp_path).predict(["kind"]), model.predict(["kind"])
     )
+
+
+def test_its_model_makes_a_promise_only_from_fresh_ratings(stored):
+    model, fresh = dissensus.load(stored), pd.DataFrame(synthetic.ratings(400))
+    with pytest.raises(dissensus.InputError, match=r"earlier release.*calibrate_on="):
+        model.predict(["kind"], recall=0.8, confidence=0.95)
+    fresh = fresh.set_axis(["text", "annotator", "rating"], axis=1)
+    table = model.predict(["kind"], recall=0.8, confidence=0.95, calibrate_on=fresh)
+    assert "freshly rated items" in table.attrs["threshold"]
 
 
 def test_its_ratings_give_its_items(stored):

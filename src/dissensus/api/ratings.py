@@ -17,6 +17,7 @@ from dissensus.config.dataset import PATH_KEYS
 from dissensus.config.parsing import parse_dataset
 from dissensus.core.errors import InputError, counted, listing, naming_keywords, quoted
 from dissensus.core.parquet import items_tables
+from dissensus.display.wording import agreement
 from dissensus.ratings.datasets import DatasetFiles, dataset_entry
 from dissensus.ratings.detect.layout import UnclearTextError
 from dissensus.ratings.formats import names
@@ -82,7 +83,9 @@ class RatedItems:
         dropped = [f"dropped {count:,} ({reason})" for reason, count in summary.dropped.items()]
         sizes = f"{counted(summary.items, 'item')}, {counted(summary.ratings, 'rating')}"
         warnings = [f"Warning: {warning}" for warning in summary.warnings]
-        return "\n".join([sizes, *self._ratings.log.decisions, *dropped, *warnings])
+        return "\n".join(
+            [sizes, agreement(summary), *self._ratings.log.decisions, *dropped, *warnings]
+        )
 
 
 class RatedQuestions:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dissensus.api.ratings import read_files
 from dissensus.cli import sources
+from dissensus.core.errors import InputError
 from dissensus.metrics.promises import Aims
 from dissensus.serving.export import Export
 from dissensus.serving.fresh_ratings import FreshRatings
@@ -17,21 +18,25 @@ def asked(args: Namespace) -> Aims:
 
 
 def fresh_ratings(args: Namespace) -> FreshRatings | None:
-    """What --calibrate-on names. In training it is read with the same flags as the ratings."""
+    """What --calibrate-on names. `train` reads it with the same flags as the ratings."""
     if not args.calibrate_on:
         return None
-    is_training = args.command in ("train", "run")
-    named = Namespace(
-        **(vars(args) if is_training else {"mirror": None}) | {"files": [args.calibrate_on]}
-    )
-    if is_training or sources.config_file(named):
+    named = Namespace(files=[args.calibrate_on], mirror=None)
+    if sources.config_file(named):
         return read_files(sources.only_dataset(named))
-    return Path(args.calibrate_on)
+    if args.command != "train":
+        return Path(args.calibrate_on)
+    if args.features and not args.row:
+        raise InputError(
+            "--calibrate-on needs features of its own. Give it a config that names them."
+        )
+    return read_files(sources.only_dataset(Namespace(**vars(args) | {"files": named.files})))
 
 
-def applied(args: Namespace, models: list[Export], fresh: FreshRatings | None) -> list[Export]:
-    """The models, with their cut-offs set as the flags ask."""
-    device = getattr(args, "device", None) or "auto"
-    if asked(args) == Aims() and fresh is None:
+def applied(
+    models: list[Export], aims: Aims, fresh: FreshRatings | None, device: str = "auto"
+) -> list[Export]:
+    """The models, with their cut-offs set for these aims."""
+    if aims == Aims() and fresh is None:
         return models
-    return [Predictor(model, device)._aimed(asked(args), fresh)._stored for model in models]
+    return [Predictor(model, device)._aimed(aims, fresh)._stored for model in models]

@@ -16,7 +16,7 @@ def main(args: Namespace) -> int:
     folders = question_folders(out, names) if len(models) > 1 else [out]
     for folder in folders:
         export.check_replaceable(folder, onnx=True)
-    models = aims.applied(args, models, aims.fresh_ratings(args))
+    models = aims.applied(models, aims.asked(args), aims.fresh_ratings(args))
     for folder, model in zip(folders, models, strict=True):
         export.write(folder, as_onnx(model))
         if model.record.review:

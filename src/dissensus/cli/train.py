@@ -17,6 +17,7 @@ from dissensus.core.errors import InputError
 from dissensus.core.items import Items
 from dissensus.encoders.embeddings import embed_items
 from dissensus.evaluation import successor
+from dissensus.metrics.promises import Aims
 from dissensus.metrics.scored import Scored
 from dissensus.ratings.datasets import DatasetFiles
 from dissensus.serving import export
@@ -43,7 +44,10 @@ def main(args: Namespace) -> int:
 
     models = [export.read((folder / target).resolve()) for target in targets]
     if fresh is not None:
-        models = aims.applied(args, models, fresh)
+        flags = {
+            key: value for key, value in aims.asked(args)._asdict().items() if value is not None
+        }
+        models = aims.applied(models, Aims(**study.aims | flags), fresh, study.device)
     last = succession.in_use(out)
     for model in models:
         if model.record.promise_refused:

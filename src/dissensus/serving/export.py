@@ -21,7 +21,7 @@ from dissensus.metrics.assessment import assess
 from dissensus.metrics.floors import floors
 from dissensus.metrics.measures import measure, or_none
 from dissensus.metrics.predictions import Predictions
-from dissensus.metrics.promises import Aims, Calibration, CannotPromiseError
+from dissensus.metrics.promises import Aims, Calibration
 from dissensus.metrics.scored import averaged
 from dissensus.metrics.threshold import choose_threshold
 from dissensus.serving.aiming import CutOffs, aimed, as_evidence
@@ -92,13 +92,11 @@ def export(
         threshold = choose_threshold(
             validation.q_positive, validation.positive, precision=aims.precision, recall=aims.recall
         )
-    promises = (
-        aims if aims.promises_flag and threshold else aims._replace(precision=None, recall=None)
-    )
-    if promises.max_error or promises.has_flag_aim:
+    promises = aims if aims.promises_flag else aims._replace(precision=None, recall=None)
+    if promises != Aims():
         try:
             threshold, review = aimed(CutOffs(threshold, None), evidence, promises)
-        except CannotPromiseError as error:
+        except InputError as error:
             refusal = str(error)
     if threshold:
         flagged, positive = rated.q_positive >= threshold.value, rated.positive

@@ -55,7 +55,8 @@ def promote(out: Path, models: Sequence[export.Export]) -> None:
 
     They are written beside the others first, so that a whole model is in use at every moment.
     """
-    storage.remove(out / _NEXT)
+    for leftover in (out / _NEXT, *storage.leftovers(out / _NEXT)):
+        storage.remove(leftover)
     for model in models:
         export.write(out / _NEXT / (model.record.dataset if len(models) > 1 else ""), model)
     if (out / CURRENT).exists():
