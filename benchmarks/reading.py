@@ -79,7 +79,10 @@ def questions(ratings=1_000_000):
         header, *lines = path.read_text().splitlines()
         rows = (f"{line},q{row // RATINGS_PER_ITEM % 10}\n" for row, line in enumerate(lines))
         path.write_text(f"{header},aspect\n{''.join(rows)}")
-        one, ten = (measure(s, folder)[0] for s in (READ, READ.replace('csv"', 'csv", question_by="aspect"')))
+        one, ten = (
+            measure(s, folder)[0]
+            for s in (READ, READ.replace('csv"', 'csv", question_by="aspect"'))
+        )
     print(f"{ratings:,} ratings of ten questions take {ten / one:.1f} times as long as of one.")
 
 

@@ -20,6 +20,7 @@ settings.load_profile("quick")
 
 # The workflow's jobs inherit these: the tests need no hub and no GPU.
 os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or a copied checkout is compiled at every start
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
 os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))
 

@@ -89,7 +89,9 @@ def test_review_worked_by_hand():
     kinds = [([4, 0], [0.9, 0.1])] * 8 + [([0, 4], [0.6, 0.4])] * 2
     counts, q = (np.repeat(column * 20, 3, axis=0) for column in zip(*kinds, strict=True))
     items = synthetic.items(counts)
-    table, said = analyse(review, items, runs(items, np.log(q)))
+    table, promised, said = analyse(review, items, runs(items, np.log(q)))
+    # 160 decisions with no error bear out 2%, as 0.98^160 < 0.05, and not 1%.
+    assert promised["share"].tolist() == pytest.approx([np.nan, 0.2, 0.2, 0.2, 0.2], nan_ok=True)
     left = table[table["error"] == "mistakes"].set_index("share").loc[[0, 0.1, 0.2, 1]]
     np.testing.assert_allclose(
         left[["left", "random"]].T, [[0.2, 0.1, 0, 0], [0.2, 0.18, 0.16, 0]], atol=1e-9

@@ -91,6 +91,7 @@ def states(request, folder, monkeypatch):
 
     def states():
         tracking._code_digest.cache_clear()
+        tracking._package_digest.cache_clear()
         weights = Pretrained(model="m", revision="", local=True, precision="float32")
         return {"vectors": cache_name(open_encoder("text", weights))} | {
             name: tracking.tracked_state(job, plan, SimpleNamespace(**wildcards))
@@ -99,6 +100,7 @@ def states(request, folder, monkeypatch):
 
     yield states
     tracking._code_digest.cache_clear()
+    tracking._package_digest.cache_clear()
 
 
 @contextmanager

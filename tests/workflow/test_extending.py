@@ -66,9 +66,9 @@ def test_each_extension_reaches_the_report_and_the_predictor(tmp_path):
     edit(code / "config/models.py", "MODEL_KINDS = {", f"MODEL_KINDS = {{{entry}")
     (code / "encoders/sound.py").write_text(ENCODER)
     edit(code / "config/dataset.py", "INPUT_KINDS = {", INPUT_KIND)
-    for key in ("image: Text", "images: str"):
-        new = key.replace("image", "sound")
-        edit(code / "config/dataset.py", f"    {key}", f"    {new} | None = None\n    {key}")
+    for key in ("image", "images"):
+        new = f"    {key.replace('image', 'sound')}: str | None = None\n"
+        edit(code / "config/dataset.py", f"    {key}: Annotated", f"{new}    {key}: Annotated")
     (code / "analyses/sizes.py").write_text(ANALYSIS)
     entry = '"sizes": Analysis("How many?", ("sizes",), {"sizes": "Empty."}),'
     edit(code / "analyses/__init__.py", "ANALYSES = {", f"ANALYSES = {{{entry}")

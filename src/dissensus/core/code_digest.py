@@ -66,7 +66,7 @@ def code_digest(
             tree = source_trees.parse(root)
             texts.add(ast.unparse(tree))
             ours += [dotted for _, dotted, _ in source_trees.imports(tree, "__main__", root)]
-        elif _is_ours(root):
+        elif is_ours(root):
             ours.append(root.replace(":", "."))
         else:
             code = read_user_code(root.partition(":")[0], folder)
@@ -76,7 +76,8 @@ def code_digest(
     return fingerprint(sorted(texts | _reached(ours, entries) | _reached(used_by_the_user, {})))
 
 
-def _is_ours(dotted: str) -> bool:
+def is_ours(dotted: str) -> bool:
+    """Whether a module, or module:name, lies in this package."""
     return dotted.replace(":", ".").partition(".")[0] == PACKAGE.name
 
 
@@ -107,7 +108,8 @@ def _reached(names: list[str], entries: Mapping[str, Collection[str]]) -> set[st
 
 @cache
 def _locate(dotted: str, package: Path) -> source_trees.Located:
-    return source_trees.locate(dotted, (str(package.parent),) if _is_ours(dotted) else ())
+    places = (str(package.parent),) if is_ours(dotted) else ()
+    return source_trees.locate(dotted, places, cached=True)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import resolve_name
 from pathlib import Path
@@ -21,11 +22,15 @@ class Located(NamedTuple):
     rest: str  # the part of the name that is within the module
 
 
-def locate(dotted: str, places: tuple[str, ...]) -> Located:
-    """Find the module that a dotted name lies in, looking for its top package in `places`."""
+def locate(dotted: str, places: tuple[str, ...], *, cached: bool = False) -> Located:
+    """Find the module that a dotted name lies in, looking for its top package in `places`.
+
+    With `cached`, a module is taken to lie where it was last found.
+    """
+    find = _find_once if cached else _find
     name, *rest = dotted.split(".")
-    path, inner = _find(name, places)
-    while rest and inner and any(deeper := _find(rest[0], inner)):
+    path, inner = find(name, places)
+    while rest and inner and any(deeper := find(rest[0], inner)):
         name, (path, inner) = f"{name}.{rest.pop(0)}", deeper
     return Located(name, path, ".".join(rest))
 
@@ -42,6 +47,9 @@ def _find(name: str, places: tuple[str, ...]) -> tuple[Path | None, tuple[str, .
         return None, ()
     source = Path(spec.origin) if spec.origin and spec.origin.endswith(".py") else None
     return source, tuple(str(Path(place, name)) for place in places if Path(place, name).is_dir())
+
+
+_find_once = cache(_find)
 
 
 def parse(path: Path) -> ast.Module:

@@ -8,6 +8,7 @@ are goes into the other.
 import atexit
 import json
 import shlex
+import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -18,8 +19,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from dissensus.config import locations
+from dissensus.core import code_digest as digests
 from dissensus.core import storage
-from dissensus.core.code_digest import code_digest
 from dissensus.core.items import fingerprint
 from dissensus.workflow import LOG_FILE, paths
 from dissensus.workflow.hardware import Hardware
@@ -97,8 +98,28 @@ def _as_tracked(value: BaseModel | UserPath) -> Any:
 
 @cache
 def _code_digest(script: Path, code: Code) -> str:
-    digest = code_digest([script, *code.roots], code.entries, code.folder)
+    if all(isinstance(root, str) and digests.is_ours(root) for root in code.roots):
+        digest = _remembered_digest(script, code)
+    else:
+        digest = digests.code_digest([script, *code.roots], code.entries, code.folder)
     return fingerprint([digest, *map(storage.sha256, code.files)])
+
+
+def _remembered_digest(script: Path, code: Code) -> str:
+    """A digest of our own code. It takes seconds, so it is kept until any of our files changes."""
+    key = f"code of {script.name}, {code.roots}, {code.entries}"
+    sources, known = [_package_digest(), storage.sha256(script), sys.version], _known_digests()
+    if known.get(key, [])[:-1] != sources:
+        known[key] = [*sources, digests.code_digest([script, *code.roots], code.entries)]
+    return str(known[key][-1])
+
+
+@cache
+def _package_digest() -> str:
+    files = sorted(digests.PACKAGE.rglob("*.py"))
+    return fingerprint(
+        [f"{file.relative_to(digests.PACKAGE)} {storage.sha256(file)}" for file in files]
+    )
 
 
 @cache
@@ -123,7 +144,7 @@ def _sha256(file: Path) -> str:
 
 @cache
 def _known_digests() -> dict[str, list[Any]]:
-    """The files' digests from earlier runs. What this run adds is stored at its end."""
+    """The digests of files and of code from earlier runs. This run's are stored at its end."""
     path, before = paths.FILE_DIGESTS.absolute(), {}
     with suppress(OSError, ValueError):
         before = json.loads(path.read_bytes())
