@@ -90,8 +90,8 @@ def test_review_worked_by_hand():
     counts, q = (np.repeat(column * 20, 3, axis=0) for column in zip(*kinds, strict=True))
     items = synthetic.items(counts)
     table, promised, said = analyse(review, items, runs(items, np.log(q)))
-    # 160 decisions with no error bear out 2%, as 0.98^160 < 0.05, and not 1%.
-    assert promised["share"].tolist() == pytest.approx([np.nan, 0.2, 0.2, 0.2, 0.2], nan_ok=True)
+    # The flag at the best F1 makes no error in 200, which bears out 2% (0.98^200 < 0.05), not 1%.
+    assert promised["share"].tolist() == pytest.approx([np.nan, 0, 0, 0, 0], nan_ok=True)
     left = table[table["error"] == "mistakes"].set_index("share").loc[[0, 0.1, 0.2, 1]]
     np.testing.assert_allclose(
         left[["left", "random"]].T, [[0.2, 0.1, 0, 0], [0.2, 0.18, 0.16, 0]], atol=1e-9
