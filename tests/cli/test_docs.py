@@ -99,7 +99,8 @@ def test_the_worked_estimate_sees_through_the_judges(tmp_path, monkeypatch, cli)
 
 
 def test_the_reference_has_every_flag_key_and_column_of_a_prediction():
-    commands = next(a for a in arguments._parser()._actions if a.dest == "command").choices.values()
+    parser = arguments._parser(list(arguments._PURPOSES))
+    commands = next(a for a in parser._actions if a.dest == "command").choices.values()
     flags = {flag for parser in commands for a in parser._actions for flag in a.option_strings}
     keys = {key for settings in (Study, Dataset, Encoder, Model) for key in settings.model_fields}
     listed = set(re.findall(r"`([\w-]+)", (ROOT / "docs/reference.md").read_text()))

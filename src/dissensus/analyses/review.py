@@ -159,5 +159,6 @@ def draw_review(tables: Tables) -> Figure:
             axes[0].annotate(
                 f"{error:.0%}", (share, left), (4, 2), textcoords="offset points", fontsize="small"
             )
+    axes[0].margins(y=0.1)
     legend(figure, styles, "95% interval of the gap")
     return figure

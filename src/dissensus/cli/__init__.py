@@ -15,6 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them is slow
     args = parse(sys.argv[1:] if argv is None else argv)
     try:
         status: int = import_module(f"dissensus.cli.{args.command}").main(args)

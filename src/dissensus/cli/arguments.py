@@ -30,12 +30,13 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             joined[-1] += f"={word}"
         else:
             joined.append(word)
-    args = _parser().parse_args(joined)
+    args = _parser(joined[:1]).parse_args(joined)
     args.snakemake = passed_on
     return args
 
 
-def _parser() -> Parser:
+def _parser(called: Sequence[str]) -> Parser:
+    """The parser. Only the commands that are `called` get their arguments, which takes time."""
     parser = Parser(
         prog="dissensus", description="Calibrated models from raw per-annotator ratings."
     )
@@ -51,11 +52,11 @@ def _parser() -> Parser:
         ("estimate", "RATINGS ANSWERS", _estimate),
     ):
         purpose, usage = _PURPOSES[name], f"dissensus {name} {operands} [options]"
-        add_arguments(
-            commands.add_parser(
-                name, help=purpose, description=purpose, usage=usage, allow_abbrev=False
-            )
+        command = commands.add_parser(
+            name, help=purpose, description=purpose, usage=usage, allow_abbrev=False
         )
+        if name in called:
+            add_arguments(command)
     return parser
 
 

@@ -131,5 +131,9 @@ def hashes64(texts: Iterable[Sequence[str]]) -> np.ndarray:
 
 def count_levels(item: np.ndarray, level: np.ndarray, items: int, levels: int) -> np.ndarray:
     """From each rating's item and level to counts: (items, levels)."""
-    flat = np.bincount(item.astype(np.int64) * levels + level, minlength=items * levels)
-    return flat.reshape(items, levels).astype(np.int32)
+    cell = item.astype(np.int64)
+    cell *= levels
+    cell += level
+    counts = np.zeros(items * levels, np.int32)
+    np.add.at(counts, cell, np.int32(1))
+    return counts.reshape(items, levels)

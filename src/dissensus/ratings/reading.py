@@ -38,6 +38,7 @@ from dissensus.ratings.plausibility import file_warnings, result_warnings
 from dissensus.ratings.pool import pool
 from dissensus.ratings.references import group_equal_files, link_files, link_rows
 from dissensus.ratings.spellings import give_each_id_one_text
+from dissensus.ratings.subjects import Subjects
 
 
 @contextmanager
@@ -92,6 +93,7 @@ def read_ratings(
     if form == "row":
         link_rows(answers, media)
     ratings = pool(answers, scale, level, reading, log)
+    answers.subjects = Subjects()  # they are items now, and take much memory
     ratings.items.kind = kind
     if archive:
         group_equal_files(ratings, archive)
