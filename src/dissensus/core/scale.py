@@ -16,14 +16,14 @@ _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?")
 _TENTH_CODE = re.compile(r"\d+\.[1-9]0")
 
 
-def fold(text: str) -> str:
+def caseless(text: str) -> str:
     """The text without the differences of case, width and spacing."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def number(text: str) -> int | float | None:
     """The number that `4`, `4.0`, `+4` or `4,0` spells, or None."""
-    plain = fold(text).replace("−", "-").replace("–", "-")
+    plain = caseless(text).replace("−", "-").replace("–", "-")
     if not _NUMBER.fullmatch(plain):
         return None
     value = round(float(plain.replace(",", ".")), 6)  # float32 noise is no new level
@@ -35,19 +35,19 @@ def number(text: str) -> int | float | None:
 def canonical(value: Level) -> Level:
     """What all spellings of one level have in common."""
     parsed = number(str(value))
-    return fold(str(value)) if parsed is None else parsed
+    return caseless(str(value)) if parsed is None else parsed
 
 
 def clashing_codes(texts: Iterable[str]) -> list[str]:
     """Two codes such as 1.1 and 1.10, which differ and yet are one number; or none."""
-    cleaned = set(map(fold, texts))
+    cleaned = set(map(caseless, texts))
     longer = (text for text in cleaned if _TENTH_CODE.fullmatch(text) and text[:-1] in cleaned)
     return next(([text[:-1], text] for text in sorted(longer)), [])
 
 
 def identity(texts: Iterable[str]) -> Callable[[str], Level]:
     """What tells these values apart: their numbers, unless those would merge two codes."""
-    return fold if clashing_codes(texts) else canonical
+    return caseless if clashing_codes(texts) else canonical
 
 
 @dataclass(frozen=True)

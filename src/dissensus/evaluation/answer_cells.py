@@ -7,7 +7,7 @@ import numpy as np
 
 from dissensus.config.dataset import Reading
 from dissensus.core import escape
-from dissensus.core.scale import Scale, fold, number
+from dissensus.core.scale import Scale, caseless, number
 from dissensus.metrics.alt_test import BLANK, OFF_SCALE
 from dissensus.ratings.levels import answer_levels
 
@@ -27,7 +27,7 @@ class Answer(NamedTuple):
 
 def truth_value(text: str) -> bool | None:
     """Whether a cell says yes or no, or None if it says neither."""
-    word = fold(text).removesuffix(".0")
+    word = caseless(text).removesuffix(".0")
     return True if word in _YES else False if word in _NO else None
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from dissensus.config.dataset import Reading
 from dissensus.core.errors import InputError, counted, listing, quoted
 from dissensus.core.items import Items, Ratings, count_levels
-from dissensus.core.scale import Scale, fold
+from dissensus.core.scale import Scale, caseless
 from dissensus.evaluation.answer_cells import AnswerReader
 from dissensus.evaluation.matching import matcher, no_match
 from dissensus.evaluation.other_tables import check_filtered
@@ -79,9 +79,11 @@ def system_columns(
 ) -> dict[str, int]:
     """Each system's column. One that was read as an annotator too would be judged by itself."""
     columns = {name: table.find(name, "--answer") for name in names}
-    people = set(map(fold, ratings.annotator.names)) - set(map(fold, reading.exclude_annotators))
+    people = set(map(caseless, ratings.annotator.names)) - set(
+        map(caseless, reading.exclude_annotators)
+    )
     for name, column in columns.items():
-        if fold(table.columns[column]) in people:
+        if caseless(table.columns[column]) in people:
             raise InputError(
                 f"{quoted(name)} is among the ratings' annotators too, so it would be scored "
                 "against itself. Leave it out of them with --exclude-annotators."
@@ -174,7 +176,7 @@ def group_codes(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     cleaned = [clean_id(text) or "(blank)" for text in typed]
     spelling: dict[str, str] = {}
     for code in np.argsort(-np.bincount(codes), kind="stable"):
-        spelling.setdefault(fold(cleaned[code]), cleaned[code])
+        spelling.setdefault(caseless(cleaned[code]), cleaned[code])
     names = sorted(spelling.values())
-    number = {fold(name): place for place, name in enumerate(names)}
-    return np.array([number[fold(name)] for name in cleaned])[codes], names
+    number = {caseless(name): place for place, name in enumerate(names)}
+    return np.array([number[caseless(name)] for name in cleaned])[codes], names

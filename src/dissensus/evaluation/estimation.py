@@ -8,7 +8,7 @@ import numpy as np
 
 from dissensus.core.errors import InputError, listing, quoted, suggestion
 from dissensus.core.items import Items, Ratings
-from dissensus.core.scale import fold
+from dissensus.core.scale import caseless
 from dissensus.evaluation.population import UNRATED, Population, quantities, rated_values
 from dissensus.metrics.bootstrap import holm
 from dissensus.metrics.corrected import Means, corrected_means, gaps_to, sampling_z
@@ -114,12 +114,12 @@ def _to_halve(means: Means, k: int, rated: float, size: int) -> int | None:
 def _differences(
     part: Population, means: Means, against: str, quantity: str, length: float
 ) -> list[Row]:
-    folded = list(map(fold, part.groups))
-    if fold(against) not in folded:
+    folded = list(map(caseless, part.groups))
+    if caseless(against) not in folded:
         raise InputError(
             f"--against {quoted(against)} is no group. {suggestion(against, part.groups)}"
         )
-    base = folded.index(fold(against))
+    base = folded.index(caseless(against))
     gaps, others = gaps_to(means, base, part.group, part.pairing), np.arange(len(folded)) != base
     adjusted = holm(np.where(others, gaps.p, np.nan))
     return [

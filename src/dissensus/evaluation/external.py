@@ -8,7 +8,7 @@ import numpy as np
 from dissensus.core.counts import distribution
 from dissensus.core.errors import InputError, counted
 from dissensus.core.items import Items, Ratings
-from dissensus.core.scale import fold
+from dissensus.core.scale import caseless
 from dissensus.evaluation.matching import own_scale
 from dissensus.evaluation.predictions import Predicted, read_predictions
 from dissensus.evaluation.written_decisions import score_written
@@ -130,7 +130,7 @@ def _warnings(items: Items, files: Sequence[Predicted], rows: np.ndarray) -> lis
     lines = []
     for file in files:
         lines += file.warnings
-        sides = file.written.loc[rows, SEEN].map(fold) if SEEN in file.written else ""
+        sides = file.written.loc[rows, SEEN].map(caseless) if SEEN in file.written else ""
         for side, use in (("train", "trained on"), ("validation", "selected and calibrated on")):
             if seen := np.sum(sides == side):
                 lines.append(

@@ -11,7 +11,7 @@ from dissensus.config.dataset import Dataset
 from dissensus.core.counts import binarise
 from dissensus.core.errors import InputError, listing
 from dissensus.core.items import Ratings
-from dissensus.core.scale import Scale, fold
+from dissensus.core.scale import Scale, caseless
 from dissensus.evaluation import standing
 from dissensus.evaluation.answers import Answers, RatedAnswers, group_codes, read_answers
 from dissensus.evaluation.bias import Slices, bias
@@ -134,7 +134,7 @@ def _ranked(
 def _are_flags(table: Table, names: Sequence[str], scale: Scale) -> bool:
     """Whether the answers are true and false, as in the column `flag`, and the scale's are not."""
     columns = [table.find(name, "--answer") for name in names]
-    words = {fold(text) for c in columns for text in table.block.cells[c].distinct()[1]} - {""}
+    words = {caseless(text) for c in columns for text in table.block.cells[c].distinct()[1]} - {""}
     return bool(words) and words <= {"true", "false"} and scale.index("true") is None
 
 

@@ -6,7 +6,6 @@ from dissensus.core.errors import counted
 from dissensus.core.items import Items, hash64
 from dissensus.metrics.bootstrap import bootstrap
 from dissensus.metrics.claims import Verdict, verdict
-from dissensus.metrics.measures import METRICS
 from dissensus.metrics.scored import Scored
 from dissensus.serving.export import Export
 
@@ -59,8 +58,9 @@ def comparison(
         for side, threshold in zip(scored, thresholds, strict=True)
     ]
     flipped = counted(int((answers[0] != answers[1]).sum()), "flag" if thresholds[0] else "answer")
+    name = "ranked probability score" if metric == "rps" else "Brier score"
     return (
         f"The new model {relation} the last one: on {counted(len(groups), 'item')} that neither "
-        f"was trained on, its {METRICS[metric].title} is {new.value:.4f} against {old.value:.4f} "
+        f"was trained on, its {name} is {new.value:.4f} against {old.value:.4f} "
         f"(lower is better), and {flipped} flipped."
     )

@@ -10,7 +10,7 @@ import numpy as np
 from dissensus.config.dataset import Reading
 from dissensus.core.errors import InputError, listing, quoted
 from dissensus.core.items import Coded, Ratings, ReadingLog
-from dissensus.core.scale import fold
+from dissensus.core.scale import caseless
 from dissensus.ratings.formats import names
 from dissensus.ratings.formats.opening import open_table
 from dissensus.ratings.formats.table import clean_id, clean_text
@@ -50,13 +50,13 @@ def _one_spelling(name: str, column: Coded, log: ReadingLog) -> Coded:
     uses = np.bincount(column.codes[column.codes >= 0], minlength=len(column.names))
     spellings = defaultdict(list)
     for code in np.argsort(-uses, kind="stable"):
-        spellings[fold(column.names[code])].append(column.names[code])
+        spellings[caseless(column.names[code])].append(column.names[code])
     for same in spellings.values():
         if len(same) > 1:
             log.decisions.append(f"{listing(same)} are one group of {quoted(name)}")
     kept = sorted(same[0] for same in spellings.values())
-    code_of = {fold(spelling): code for code, spelling in enumerate(kept)}
-    codes = np.array([*(code_of[fold(spelling)] for spelling in column.names), -1], np.int32)
+    code_of = {caseless(spelling): code for code, spelling in enumerate(kept)}
+    codes = np.array([*(code_of[caseless(spelling)] for spelling in column.names), -1], np.int32)
     return Coded(codes[column.codes], kept)
 
 
@@ -81,12 +81,12 @@ def _joined(path: Path, wanted: list[str], ratings: Ratings) -> dict[str, Coded]
     described: dict[str, list[str]] = {}
     for place, cells in table.block.rows():
         values = [clean_text(cells[c]) for c in columns]
-        if described.setdefault(fold(clean_id(cells[who])), values) != values:
+        if described.setdefault(caseless(clean_id(cells[who])), values) != values:
             raise InputError(
                 f"{table.at(place)}: the annotator {quoted(cells[who])} has another row above that "
                 "differs. Keep one row for each."
             )
-    rows = [described.get(fold(name)) for name in annotator.names]
+    rows = [described.get(caseless(name)) for name in annotator.names]
     if not any(rows):
         raise InputError(
             f"{path}: its column {quoted(table.columns[who])} holds none of the annotators, "

@@ -12,7 +12,7 @@ from dissensus.config.dataset import Reading
 from dissensus.core import limits
 from dissensus.core.errors import InputError, listing, quoted
 from dissensus.core.items import Coded, Fields, ReadingLog
-from dissensus.core.scale import fold
+from dissensus.core.scale import caseless
 from dissensus.ratings.detect.layout import Layout
 from dissensus.ratings.filters import KEPT, OTHER_QUESTION, kept_rows, reasons_to_leave_out
 from dissensus.ratings.formats import cells
@@ -151,7 +151,7 @@ class Answers:
         typed = _coded(people)
         alike = defaultdict(list)
         for code, name in enumerate(typed.names):
-            alike[fold(name).rstrip(".")].append(code)
+            alike[caseless(name).rstrip(".")].append(code)
         merged: dict[str, str] = {}
         for codes in [codes for codes in alike.values() if len(codes) > 1]:
             rated = [self.subject[typed.codes == code] for code in codes]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.core.errors import InputError, counted, listing, quoted, suggestion
-from dissensus.core.scale import fold
+from dissensus.core.scale import caseless
 from dissensus.ratings.formats.table import clean_id
 from dissensus.serving.record import ModelRecord
 
@@ -34,18 +34,18 @@ def terms_for(who: Audience, model: ModelRecord, items: int) -> tuple[np.ndarray
     if isinstance(who, str) and "=" in who and who not in known:
         who = dict([who.partition("=")[::2]])
     if isinstance(who, Mapping):
-        columns = {fold(name): terms for name, terms in groups.items()} | {"annotator": known}
+        columns = {caseless(name): terms for name, terms in groups.items()} | {"annotator": known}
         if len(who) != 1:
             raise InputError(f"Name one group, not {len(who)}.")
         ((column, who),) = who.items()
-        if fold(column) not in columns:
+        if caseless(column) not in columns:
             hint = (
                 suggestion(column, groups)
                 if groups
                 else "Train it with by_annotator (--by-annotator)."
             )
             raise InputError(f"The model knows no groups by {quoted(column)}. {hint}")
-        known = columns[fold(column)]
+        known = columns[caseless(column)]
     one = isinstance(who, str) or not isinstance(who, Iterable)
     given: list[Any] = [who] if one else list(who)  # type: ignore[arg-type]
     if not one and len(given) != items:
@@ -53,9 +53,9 @@ def terms_for(who: Audience, model: ModelRecord, items: int) -> tuple[np.ndarray
             f"There are {counted(len(given), 'annotator')} for {counted(items, 'item')}. Give one "
             "for each, or one for all."
         )
-    folded = {fold(name): term for name, term in known.items()}
+    folded = {caseless(name): term for name, term in known.items()}
     names = ["" if pd.isna(name) else clean_id(str(name)) for name in given]
-    terms = [known.get(name) or folded.get(fold(name)) for name in names]
+    terms = [known.get(name) or folded.get(caseless(name)) for name in names]
     unknown = dict.fromkeys(name for name, term in zip(names, terms, strict=True) if not term)
     width = model.outputs + 1
     matrix = np.reshape([term or [0.0] * width for term in terms], (-1, width))

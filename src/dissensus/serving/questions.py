@@ -63,14 +63,14 @@ class Predictors:
 def _joined_notes(notes: dict[str, dict[Any, Any]]) -> dict[Any, Any]:
     """The `attrs` of several questions' predictions, as those of one table."""
 
-    def sentences(key: str) -> str:
-        return "; ".join(
+    def sentences(key: str, between: str) -> str:
+        return between.join(
             f"{question}: {own[key]}" for question, own in notes.items() if own.get(key)
         )
 
     joined = {key: max(own[key] for own in notes.values()) for key in ("truncated", "unknown")}
-    joined["threshold"] = sentences("threshold") or None
-    if promises := sentences("promise"):
+    joined["threshold"] = sentences("threshold", "; ") or None
+    if promises := sentences("promise", " "):
         joined["promise"] = promises
     if strangers := [name for own in notes.values() for name in own.get("unknown_annotators", [])]:
         joined["unknown_annotators"] = list(dict.fromkeys(strangers))

@@ -38,11 +38,10 @@ def statements(model: ModelRecord, worth: Assessment) -> Statements:
 
 def verdict_text(model: ModelRecord) -> str:
     """What the model is, and each statement on a line of its own."""
-    name = f"{model.dataset}, {model.question}" if model.question else model.dataset
     source = f" from {counted(model.ratings, 'rating')}" if model.ratings else ""
     made = f", made {model.made}" if model.made else ""
     told = statements(model, model.worth) if model.worth else [_promise(model)]
-    return "\n".join(filter(None, [f"Model of {name}{source}{made}.", *told]))
+    return "\n".join(filter(None, [f"Model of {model.dataset}{source}{made}.", *told]))
 
 
 def _promise(model: ModelRecord) -> str:

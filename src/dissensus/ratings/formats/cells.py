@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from dissensus.core.scale import fold, number
+from dissensus.core.scale import caseless, number
 from dissensus.ratings.formats.json_values import embedded
 from dissensus.ratings.formats.records import cell as as_cell
 
@@ -16,7 +16,7 @@ _DECIMAL_COMMA = re.compile(r"[+-]?\d+,(0+|50?|[27]5)")
 
 def is_blank(text: str) -> bool:
     """Whether a cell is empty, or a usual way to write that."""
-    return fold(text) in BLANKS
+    return caseless(text) in BLANKS
 
 
 @lru_cache(maxsize=4096)
@@ -24,7 +24,7 @@ def tally(text: str) -> int | None:
     """How many ratings a count or a tick stands for. None if it is neither."""
     if is_blank(text):
         return 0
-    value = _MARKS.get(fold(text), number(text))
+    value = _MARKS.get(caseless(text), number(text))
     ambiguous = re.search(r"[1-9][.,]\d{3}\s*$", text)  # 1,000 may be one or a thousand
     return value if isinstance(value, int) and value >= 0 and not ambiguous else None
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from dissensus.core.scale import fold
+from dissensus.core.scale import caseless
 
 TEXT = {
     *("text", "comment", "sentence", "post", "tweet", "message", "content", "utterance"),
@@ -45,13 +45,13 @@ _SIDES = {
 
 def words(name: str) -> list[str]:
     """The words in a name: `WorkerId`, `worker_id` and `Worker ID 2` all give worker, id."""
-    return re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+    return re.findall(r"[^\W\d_]+", caseless(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 def key(name: str) -> str:
     """A name's letters and digits, less the path of a nested field."""
     head, _, tail = name.replace(":", ".").rpartition(".")
-    return re.sub(r"[\W_]", "", fold(tail if head and tail[:1].isalpha() else name))
+    return re.sub(r"[\W_]", "", caseless(tail if head and tail[:1].isalpha() else name))
 
 
 def is_text(name: str) -> bool:
@@ -95,7 +95,7 @@ def familiar(header: Iterable[str]) -> int:
 
 def side(name: str) -> str | None:
     """The side of the split that a word such as dev stands for, if any."""
-    return _SIDES.get(fold(name))
+    return _SIDES.get(caseless(name))
 
 
 def is_bookkeeping(name: str) -> bool:

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from dissensus.core.errors import InputError, listing, quoted
-from dissensus.core.scale import fold
+from dissensus.core.scale import caseless
 from dissensus.ratings.formats import names
 from dissensus.ratings.formats.columns import Body, Row
 from dissensus.ratings.formats.files import TextFile
@@ -91,7 +91,7 @@ def flatten(record: Record, prefix: str = "") -> dict[str, str]:
 
 def _is_ratings(key: str, value: Record) -> bool:
     called = names.is_rating(key) or not names.COUNT.isdisjoint(names.words(key))
-    fields = any(names.is_rating(inner) or fold(inner) == "value" for inner in value)
+    fields = any(names.is_rating(inner) or caseless(inner) == "value" for inner in value)
     return called and not fields and not any(isinstance(v, dict) for v in value.values())
 
 
@@ -173,7 +173,7 @@ def _lists_of_ratings(records: Records, rating: list[str]) -> list[str]:
     inner = defaultdict[str, set[str]](set)
     for key, value in chain.from_iterable(record.items() for record in head):
         if isinstance(value, list) and value and isinstance(value[0], dict):
-            inner[key] |= set(map(fold, chain(flatten(value[0]), flatten(value[0], f"{key}."))))
+            inner[key] |= set(map(caseless, chain(flatten(value[0]), flatten(value[0], f"{key}."))))
     called = [
         key
         for key in inner
@@ -183,7 +183,7 @@ def _lists_of_ratings(records: Records, rating: list[str]) -> list[str]:
     ]
     if not rating:
         return called[:1]
-    wanted = fold(rating[0])
-    if wanted in map(fold, chain.from_iterable(head)):
-        return [key for key in inner if fold(key) == wanted][:1]
+    wanted = caseless(rating[0])
+    if wanted in map(caseless, chain.from_iterable(head)):
+        return [key for key in inner if caseless(key) == wanted][:1]
     return [key for key in inner if wanted in inner[key]] or called[:1]

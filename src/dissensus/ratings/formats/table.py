@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from dissensus.core.errors import InputError, listing, quoted, suggestion
-from dissensus.core.scale import fold
+from dissensus.core.scale import caseless
 from dissensus.ratings.formats.columns import Block, Body, Row
 
 Record = dict[str, Any]
@@ -103,12 +103,12 @@ class Table:
 
     def matches(self, name: str) -> list[int]:
         """The columns that a name means: as typed, in any case or spacing, or after a prefix."""
-        wanted = fold(name)
+        wanted = caseless(name)
         tests: list[Callable[[str], bool]] = [
             lambda column: column == name,
-            lambda column: fold(column) == wanted,
-            lambda column: fold(column).endswith((f".{wanted}", f":{wanted}")),
-            lambda column: _SPACING.sub("", fold(column)) == _SPACING.sub("", wanted),
+            lambda column: caseless(column) == wanted,
+            lambda column: caseless(column).endswith((f".{wanted}", f":{wanted}")),
+            lambda column: _SPACING.sub("", caseless(column)) == _SPACING.sub("", wanted),
         ]
         return next(filter(None, map(self.where_named, tests)), [])
 
@@ -140,7 +140,7 @@ def clean_text(text: str) -> str:
 
 def letters(text: str) -> str:
     """A text without its case, spacing and punctuation, unless that is all it has."""
-    return re.sub(r"[\s.,;:!?'\"’“”-]", "", fold(text)) or text
+    return re.sub(r"[\s.,;:!?'\"’“”-]", "", caseless(text)) or text
 
 
 def replaced(text: str, changes: Mapping[str, str]) -> str:

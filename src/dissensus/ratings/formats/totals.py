@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dissensus.core.errors import quoted
-from dissensus.core.scale import fold, number
+from dissensus.core.scale import caseless, number
 from dissensus.ratings.formats.columns import Block, Body, Cells
 from dissensus.ratings.formats.table import Table
 
@@ -21,7 +21,7 @@ def without_totals(table: Table) -> Table:
         table.note(f"skipped the closing {table.unit} {block.places[-1]}, {quoted(label)}")
         block = block.take(slice(-1))
     columns = table.columns
-    if len(columns) > 3 and fold(columns[-1]) == "all" and _last_column_sums_up(block):
+    if len(columns) > 3 and caseless(columns[-1]) == "all" and _last_column_sums_up(block):
         table.note(f"skipped the column of totals, {quoted(columns[-1])}")
         block, columns = Block(block.places, block.cells[:-1]), columns[:-1]
     return replace(table, columns=columns, body=Body.of(block))
@@ -33,7 +33,7 @@ def _numbers(column: Cells) -> np.ndarray:
 
 def _last_row_sums_up(block: Block) -> bool:
     last = [column[-1] for column in block.cells]
-    words = [fold(cell) for cell in last if cell.strip() and number(cell) is None]
+    words = [caseless(cell) for cell in last if cell.strip() and number(cell) is None]
     if len(words) != 1 or not (_TOTALS.fullmatch(words[0]) or words[0] == "```"):
         return False
     # "total" and "mean" are also words that get rated, so the figures must bear it out.

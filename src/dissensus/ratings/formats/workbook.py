@@ -12,7 +12,7 @@ import openpyxl
 from dissensus.config.dataset import Reading
 from dissensus.core import limits
 from dissensus.core.errors import InputError, listing, quoted, suggestion
-from dissensus.core.scale import fold
+from dissensus.core.scale import caseless
 from dissensus.ratings.formats import names
 from dissensus.ratings.formats.columns import Row
 from dissensus.ratings.formats.files import too_large
@@ -42,7 +42,7 @@ def read_workbook(path: Path, reading: Reading) -> Table:
     if not tables:
         raise InputError(f"{path} is empty. Export the ratings again.")
     if reading.sheet:
-        titles = [title for title in tables if fold(title) == fold(reading.sheet)]
+        titles = [title for title in tables if caseless(title) == caseless(reading.sheet)]
         if not titles:
             raise InputError(
                 f"{path} has no sheet {quoted(reading.sheet)} with data. "

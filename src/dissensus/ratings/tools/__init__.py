@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from dissensus.config.dataset import Reading
-from dissensus.core.scale import fold
+from dissensus.core.scale import caseless
 from dissensus.ratings.formats.records import flat_table
 from dissensus.ratings.formats.table import Table, Unfinished
 from dissensus.ratings.tools.declarations import TOOLS, Tool
@@ -21,7 +21,7 @@ def as_exported(table: Table, reading: Reading, one_row_per_rating: bool) -> Tab
         and all(any(map(_pattern(f"(?:{mark})(=.*)?").fullmatch, facts)) for mark in tool.marks)
     ]
     # Of two that fit, the one whose answers the user names comes first.
-    known.sort(key=lambda tool: not set(tool.answers.split()) & set(map(fold, reading.rating)))
+    known.sort(key=lambda tool: not set(tool.answers.split()) & set(map(caseless, reading.rating)))
     for tool in known:
         if shaped := tool.reshape(table, reading) if tool.reshape else flat_table(table):
             return _with_roles(shaped, tool, reading)
@@ -31,7 +31,7 @@ def as_exported(table: Table, reading: Reading, one_row_per_rating: bool) -> Tab
 def _facts(table: Table) -> set[str]:
     """column=value for each column, with each of its first two values."""
     facts = set()
-    for name, column in zip(map(fold, table.columns), table.head(50).block.cells, strict=True):
+    for name, column in zip(map(caseless, table.columns), table.head(50).block.cells, strict=True):
         values = (text.strip()[:500] for text in column.tolist() if text not in ("", "[]"))
         facts |= {f"{name}={value}" for value in [*islice(values, 2), ""]}
     return facts

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dissensus.config.dataset import Reading
-from dissensus.core.scale import canonical, fold
+from dissensus.core.scale import canonical, caseless
 from dissensus.ratings.formats import cells, names
 from dissensus.ratings.formats.columns import Block, Cells, distinct_rows
 from dissensus.ratings.formats.json_values import embedded
@@ -73,10 +73,10 @@ def label_studio(table: Table, _: Reading) -> Table:
             answers = defaultdict[str, list[Any]](list)
             for result in _objects(annotation.get("result")):
                 if chosen := _chosen(result.get("value")):
-                    answers[f"result.{fold(cell(result.get('from_name')))}"] += chosen
+                    answers[f"result.{caseless(cell(result.get('from_name')))}"] += chosen
             who = annotation.get("completed_by")
             cancelled = "true" in (
-                fold(cell(annotation.get(k))) for k in ("was_cancelled", "skipped")
+                caseless(cell(annotation.get(k))) for k in ("was_cancelled", "skipped")
             )
             yield {
                 "status": "cancelled" * cancelled,
@@ -128,7 +128,7 @@ def mturk(table: Table, reading: Reading) -> Table:
     table = reshaped(table, unpacked) if packed else flat_table(table)
     stacked = {name: match for name in table.columns if (match := _STACKED.fullmatch(name))}
     inputs, answers = (
-        {int(parts[3]) for parts in stacked.values() if fold(parts[2]) == side}
+        {int(parts[3]) for parts in stacked.values() if caseless(parts[2]) == side}
         for side in ("input", "answer")
     )
     flagged = [
@@ -204,8 +204,8 @@ def potato(table: Table, reading: Reading) -> Table:
                 rest[key] = value
                 continue
             chosen, label = answers[f"label_annotations.{match[1]}"], match[2]
-            if not cells.is_blank(value) and fold(value) != "false":
-                typed = fold(label) in ("slider", "text_box", "number")
+            if not cells.is_blank(value) and caseless(value) != "false":
+                typed = caseless(label) in ("slider", "text_box", "number")
                 chosen.append(value if typed else re.sub(r"(?i)^scale_(?=\d+$)", "", label))
         yield owner | rest | {key: _answer(labels) for key, labels in answers.items()}
 
