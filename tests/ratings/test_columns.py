@@ -89,7 +89,7 @@ def test_the_margins_of_a_table_of_counts_are_no_item_and_no_level():
 
 @pytest.mark.parametrize("stray", [-99, -1, 850])
 def test_bins_do_not_hide_a_code_for_no_answer_or_a_slip(stray):
-    scores = LONG.assign(rating=[stray, *RNG.uniform(5, 95, 79).round(1)])
+    scores = LONG.assign(rating=[stray, *np.random.default_rng(1).uniform(5, 95, 79).round(1)])
     with pytest.raises(InputError, match=f'row 0: the rating "{stray}.0" is far'):
         dissensus.read(scores, bins=5)
     assert dissensus.read(scores, bins=5, missing=stray).summary["ratings"] == 79
@@ -121,6 +121,7 @@ def test_a_matrix_needs_no_text_and_no_id():
 
 
 def test_in_a_sparse_matrix_the_code_for_no_answer_gets_the_blame():
-    matrix = pd.DataFrame(np.where(RNG.random((30, 8)) < 0.7, -99, RNG.integers(1, 6, (30, 8))))
+    rng = np.random.default_rng(2)
+    matrix = pd.DataFrame(np.where(rng.random((30, 8)) < 0.7, -99, rng.integers(1, 6, (30, 8))))
     with pytest.raises(InputError, match='the rating "-99"'):
         dissensus.read(matrix.add_prefix("rater_").rename_axis("id"))
