@@ -1,6 +1,6 @@
 """The audit against gold labels, beside crowd-kit and cleanlab; then its queue, and its speed.
 
-Usage: python benchmarks/audit.py MIRROR [consensus] [labelme] [queue] [speed]
+Usage: python -m benchmarks.audit MIRROR [consensus] [labelme] [queue] [speed]
 MIRROR holds the catalogue's files, and label.csv and truth.csv for rte and music_genre.
 """
 
@@ -14,26 +14,21 @@ import numpy as np
 import pandas as pd
 from cleanlab.multiannotator import get_label_quality_multiannotator
 from crowdkit.aggregation import MACE, DawidSkene
-from harness import timed
-from reading import write
 from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 import dissensus
+from benchmarks.harness import timed
+from benchmarks.reading import write
+from validation.real import with_gold
 
 GOLD_ITEMS, GOLD_DRAWS = 200, 10
 
 
 def crowd(mirror, name):
     """The ratings as task, worker and label, and each task's gold label."""
-    if name == "labelme":
-        answers = pd.DataFrame(np.loadtxt(mirror / name / "answers.txt", int)).stack()
-        table = answers[answers >= 0].reset_index()
-        truth = pd.Series(np.loadtxt(mirror / name / "labels_train.txt", int))
-    else:
-        table = pd.read_csv(mirror / name / "label.csv")
-        truth = pd.read_csv(mirror / name / "truth.csv").set_index("item")["truth"]
+    table, truth = with_gold(mirror, name)
     return table.set_axis(["task", "worker", "label"], axis=1), truth
 
 

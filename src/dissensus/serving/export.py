@@ -15,7 +15,7 @@ from safetensors.numpy import load, save
 from dissensus.config.dataset import INPUT_KINDS
 from dissensus.core import storage
 from dissensus.core.errors import InputError
-from dissensus.core.items import hash64
+from dissensus.core.items import hashes64
 from dissensus.encoders.pretrained import Pretrained, folder_files, folder_revision
 from dissensus.metrics.assessment import assess
 from dissensus.metrics.floors import floors
@@ -78,12 +78,12 @@ def export(
 
     def hashes(rows: np.ndarray) -> np.ndarray:
         known = rows if INPUT_KINDS[items.kind].textual else ()  # a name or a row tells nothing
-        return np.array([hash64(items.fields[row]) for row in known], np.uint64)
+        return hashes64(items.fields[row] for row in known)
 
     evidence = {"train": hashes(training_rows), "validation": hashes(chosen.validation_rows)}
     if not INPUT_KINDS[items.kind].textual:
         met_rows = np.append(training_rows, chosen.validation_rows)
-        evidence["met_ids"] = np.array([hash64([items.ids[row]]) for row in met_rows], np.uint64)
+        evidence["met_ids"] = hashes64([items.ids[row]] for row in met_rows)
     evidence |= as_evidence(Calibration.of(test, chosen.test_groups))
     evidence["score"] = validation.q_positive if chosen.cut else validation.confidence
     threshold, review, refusal, flag = None, None, "", None
