@@ -1,54 +1,59 @@
-"""The reported faults' right values, by the script that comes with their files."""
+"""Small synthetic files as users bring them, each with the right result in cases/expected.json.
 
-import io
+A case holds if the JSON that its command prints meets `want`, whose keys are dotted paths, and the
+exit status is `exit`. It also holds if a refusal matches the expression `or_stops`.
+"""
+
 import json
-import runpy
-import subprocess
-import sys
-from contextlib import chdir, redirect_stderr, redirect_stdout
+import re
+from functools import reduce
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import dissensus
 from dissensus.cli import main
 
-TRAINS_A_MODEL = "copies_in_sample"
+FOLDER = Path(__file__).parent / "cases"
+CASES = json.loads((FOLDER / "expected.json").read_text("utf-8"))
 
 
-@pytest.fixture
-def check(shared, monkeypatch):
-    """Check cases in this process, as starting Python for each would take most of the time."""
-
-    def run(command, cwd=".", capture_output=False, **_):
-        program, *arguments = command
-        with (
-            chdir(cwd),
-            redirect_stdout(io.StringIO()) as out,
-            redirect_stderr(io.StringIO() if capture_output else sys.stderr) as err,
-        ):
-            status = main(arguments) if program == "dissensus" else run_script(*arguments)
-        return subprocess.CompletedProcess(command, status, out.getvalue(), err.getvalue())
-
-    def run_script(*arguments):
-        monkeypatch.setattr(sys, "argv", list(arguments))
-        try:
-            runpy.run_path(arguments[0], run_name="__main__")
-        except SystemExit as stop:
-            return stop.code or 0
-        return 0
-
-    def check(*names):
-        done = run(["python", str(shared / "cases/check.py"), *names], capture_output=True)
-        return done.stdout.splitlines()[-1]
-
-    monkeypatch.setattr(subprocess, "run", run)
-    return check
+def by_group(printed):
+    """What `estimate` printed, by the group (or `all`) and then by the quantity."""
+    keyed = {"warnings": printed["warnings"]}
+    for row in printed["estimates"]:
+        keyed.setdefault(row["group"] or "all", {})[row["quantity"]] = row
+    return keyed
 
 
-def test_every_case_that_trains_nothing_holds(shared, check):
-    names = json.loads((shared / "cases/expected.json").read_text()).keys() - {TRAINS_A_MODEL}
-    assert check(*names).endswith("failing: []")
+@pytest.mark.parametrize("name", CASES)
+def test_a_case_gives_its_right_result(name, capsys, monkeypatch):
+    case = CASES[name]
+    monkeypatch.chdir(FOLDER)
+    status = main([*case["args"], "--json"])
+    out, error = capsys.readouterr()
+    if status == 2 and "or_stops" in case:
+        assert re.search(case["or_stops"], re.sub(r"\S+\.(csv|jsonl?)", "", error), re.I | re.S)
+        return
+    assert status == case.get("exit", 0) and {"want", "exit"} & set(case), error
+    printed = by_group(json.loads(out)) if case["args"][0] == "estimate" else json.loads(out)
+    for path, wanted in case.get("want", {}).items():
+        value = reduce(dict.get, path.split("."), printed)
+        if isinstance(wanted, dict):
+            assert wanted["from"] <= value <= wanted["to"], path
+        elif isinstance(wanted, float):
+            assert value == pytest.approx(wanted, abs=case.get("within", 1e-3)), path
+        else:
+            assert value == wanted, path
 
 
 @pytest.mark.thorough
-def test_a_promise_holds_for_a_sample_with_copies(sbert, check):
-    assert check(TRAINS_A_MODEL) == "1 of 1 hold; failing: []"
+def test_a_promise_is_refused_where_a_third_of_the_sample_are_copies_that_it_gets_wrong(sbert):
+    model = dissensus.fit(dissensus.read(FOLDER / "copies_training.csv", nominal=True), seeds=1)
+    sample = pd.read_csv(FOLDER / "copies_sample.csv")
+    rows = sample.groupby("id").agg(text=("text", "first"), label=("label", lambda s: s.mode()[0]))
+    fresh = dissensus.read(sample, item="id", text="text", rating="label", nominal=True)
+    assert (model.predict(rows["text"])["likeliest"] != rows["label"]).mean() > 0.25
+    with pytest.raises(dissensus.InputError, match="cannot be promised"):
+        model.predict(rows["text"], max_error=0.1, calibrate_on=fresh)

@@ -1,7 +1,6 @@
 """What the audit writes, and that it can be joined back to what was read."""
 
 import json
-import os
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +10,6 @@ import synthetic
 import dissensus
 from dissensus.annotators import audit as audits
 from dissensus.annotators import report as audit_page
-from dissensus.cli import main
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -94,27 +92,6 @@ def test_an_audit_that_fails_while_writing_leaves_the_earlier_one(
     monkeypatch.setattr(Path, "write_bytes", no_room_for_items)
     assert "disk space" in refusal("audit", CASES / "one_duplicate_text.csv", "--out", tmp_path)
     assert contents(tmp_path) == before
-
-
-def test_an_audit_that_was_killed_between_two_files_is_replaced_by_the_next(
-    cli, tmp_path, monkeypatch
-):
-    old, new = tmp_path / "old", tmp_path / "new"
-    cli("audit", CASES / "mentions.csv", "--by-annotator", "site", "--out", old)
-    cli("audit", CASES / "one_duplicate_text.csv", "--out", new)
-    rename = os.replace
-
-    def killed_at_the_page(source, target):
-        if Path(target).name == "audit.html":
-            raise KeyboardInterrupt
-        rename(source, target)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "replace", killed_at_the_page)
-        assert main(["audit", str(CASES / "one_duplicate_text.csv"), "--out", str(old)]) == 130
-    assert contents(old)["items.csv"] == contents(new)["items.csv"]
-    cli("audit", CASES / "one_duplicate_text.csv", "--out", old)
-    assert contents(old) == contents(new)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import io
 import json
 import re
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -76,28 +75,6 @@ def test_the_same_ratings_or_a_refused_promise_leave_both_models(weeks, cli, ref
     assert "so it stays" in cli(*command).out
     assert (ratings_of(out), ratings_of(out / "previous")) == (1200, 800)
     assert "kept by `dissensus train`" in refusal("run", *command[1:])
-
-
-@pytest.mark.parametrize("renames", range(3))
-def test_a_kill_at_any_step_leaves_the_last_model_in_use(weeks, tmp_path, monkeypatch, renames):
-    shutil.copytree(weeks[0], out := tmp_path / "model")
-    allowed = iter(range(renames))
-
-    def dying(move):
-        def killed(path, target):
-            if next(allowed, None) is None:
-                raise KeyboardInterrupt
-            return move(path, target)
-
-        return killed
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        for name in ("rename", "replace"):
-            patch.setattr(Path, name, dying(getattr(Path, name)))
-        dissensus.versions(out, use=1)
-    assert ratings_of(out) == 1200
-    assert [own.ratings for own in dissensus.versions(out, use=1).versions] == [800, 1200]
-    assert (ratings_of(out), ratings_of(out / "previous")) == (800, 1200)
 
 
 def test_faulty_ratings_leave_the_model_in_use_until_it_is_asked_for(

@@ -5,14 +5,18 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import pandas as pd
 import pytest
+import synthetic
 import torch
 from filelock import FileLock, Timeout
 
+import dissensus
 from dissensus.core.errors import InputError
 from dissensus.study import paths
 from dissensus.training.encoders import devices
 from dissensus.training.encoders.gpus import visible_cards
+from dissensus.training.optimiser import Optimiser
 from dissensus.workflow.hardware import Hardware
 
 
@@ -20,10 +24,10 @@ from dissensus.workflow.hardware import Hardware
 def machine(monkeypatch):
     """Sets whether torch is built for CUDA, and what its first kernel says."""
 
-    def set_up(built, error_message=None, cards=""):
+    def set_up(built, error_message=None, cards="", kind=RuntimeError):
         def first_kernel(*_, **__):
             if error_message:
-                raise RuntimeError(error_message)
+                raise kind(error_message)
             return torch.zeros(2)
 
         monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: built)
@@ -79,7 +83,7 @@ def test_a_job_holds_a_place_on_a_card_only_if_torch_can_use_it(
     monkeypatch.chdir(tmp_path)
     with Hardware("auto", 1).claimed(), suppress(Timeout):
         held = True
-        with FileLock(paths.CARD_LOCKS / "0.0", blocking=False):
+        with FileLock(paths.CARD_LOCKS / "0.0", timeout=0):
             held = False
     assert held == usable
 
@@ -132,11 +136,12 @@ def test_jobs_spread_over_the_cards_and_wait_when_all_are_full(tmp_path):
 
 def test_cudnns_settings_change_for_a_block_alone():
     def settings():
-        return torch.backends.cuda.cudnn_sdp_enabled(), torch.backends.cudnn.conv.fp32_precision
+        cudnn = torch.backends.cudnn
+        return torch.backends.cuda.cudnn_sdp_enabled(), cudnn.conv.fp32_precision, cudnn.allow_tf32
 
     before = settings()
     with devices.cuda_kernels("cuda"):
-        assert settings() == (False, "ieee") != before
+        assert settings() == (False, "ieee", False) != before
     assert settings() == before
 
 
@@ -150,3 +155,40 @@ def test_a_job_that_asked_slurm_for_a_card_does_not_fall_back_to_the_cpu(machine
 def test_a_numbered_card_is_refused_with_the_way_to_choose_one():
     with pytest.raises(InputError, match="CUDA_VISIBLE_DEVICES"):
         devices.choose_device("cuda:1")
+
+
+def test_a_card_that_fails_while_cuda_starts_is_a_clear_error(machine):
+    machine(True, "CUDA call failed lazily", cards="0", kind=torch.cuda.DeferredCudaCallError)
+    with pytest.raises(InputError, match="failed lazily"):
+        devices.choose_device("cuda")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("model", ["tuned", "logistic", {"name": "finetuned", "max_epochs": 1}])
+def test_training_on_the_cpu_does_not_start_a_card_that_is_there(model, encoder, monkeypatch):
+    def full(*_, **__):
+        raise RuntimeError("CUDA error: out of memory")
+
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("cuda"))
+    monkeypatch.setattr(torch.accelerator, "current_stream", full)
+    monkeypatch.setattr(torch.cuda, "_lazy_init", full)
+    frame = pd.DataFrame(synthetic.ratings(60), columns=["text", "annotator", "rating"])
+    fitted = dissensus.fit(
+        dissensus.read(frame), encoder=encoder, model=model, seeds=1, device="cpu"
+    )
+    assert len(fitted.predict(["kind note"])) == 1
+
+
+def test_the_optimiser_takes_the_steps_of_torchs_own():
+    torch.manual_seed(0)
+    ours = torch.randn(5, 3)
+    theirs = ours.clone().requires_grad_()
+    optimiser, reference = (
+        Optimiser([ours], 0.3),
+        torch.optim.AdamW([theirs], 0.01, weight_decay=0.3),
+    )
+    for _ in range(20):
+        theirs.grad = 1e-7 * torch.randn(5, 3)  # so small that the epsilon counts
+        optimiser.step([theirs.grad], 0.01)
+        reference.step()
+    torch.testing.assert_close(ours, theirs.detach())

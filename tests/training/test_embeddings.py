@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import synthetic
 import torch
+from huggingface_hub._tree_cache import TreeCacheEntry, write_tree_cache
 from PIL import Image
 
 from dissensus.core.errors import InputError
@@ -222,6 +223,19 @@ def test_a_partial_cache_is_never_taken_for_a_whole_one(encoder, tmp_path, monke
     assert not weights.at_hand
     (absent := tmp_path / "models--some--tiny/.no_exist" / commit).mkdir(parents=True)
     (absent / "modules.json").touch()
+    weights.fetch()
+    assert weights.at_hand
+
+
+def test_a_cache_that_was_stocked_elsewhere_loads_with_no_network(encoder, tmp_path, monkeypatch):
+    """`hf download` leaves the files and the hub's list of them, and no note on a missing file."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    cached, commit = tmp_path / "models--some--tiny", "a" * 40
+    shutil.copytree(encoder, cached / "snapshots" / commit)
+    listed = {f.name: TreeCacheEntry(f.stat().st_size, "b" * 40) for f in encoder.iterdir()}
+    write_tree_cache(str(cached), commit, listed)
+    weights = Pretrained(model="some/tiny", revision=commit, local=False)
+    assert open_encoder("text", weights).load().max_seq_length == 16
     weights.fetch()
     assert weights.at_hand
 

@@ -11,6 +11,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from dissensus.core.errors import InputError
+from dissensus.study.parsing import encoder_entry, parse_study
 from dissensus.training.encoders.embeddings import embed
 from dissensus.training.encoders.frozen import open_encoder
 from dissensus.training.encoders.pretrained import Pretrained, unavailable
@@ -60,6 +61,40 @@ def test_an_encoder_that_would_give_wrong_vectors_is_refused(damage, words, fold
     damage(folder)
     with pytest.raises(InputError, match=f'could not be loaded: "[^"]*{words}'):
         encoded(folder, "kind")
+
+
+@pytest.mark.parametrize("family", ["NomicBert", "Gte"])
+def test_an_encoder_that_names_code_which_transformers_has_taken_in_runs(family, folder):
+    import transformers
+
+    if not hasattr(transformers, f"{family}Model"):
+        pytest.skip("this release of transformers does not have it")
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2, "vocab_size": 40}
+    config = getattr(transformers, f"{family}Config")(num_hidden_layers=2, **sizes)
+    getattr(transformers, f"{family}Model")(config).save_pretrained(folder)
+    expected = encoded(folder, "kind note")[1]
+    ask_for_own_code(folder)
+    np.testing.assert_array_equal(encoded(folder, "kind note")[1], expected)
+
+
+@pytest.mark.parametrize(
+    ("keys", "prefix"),
+    [
+        (encoder_entry("intfloat/e5-small-v2"), "query: "),
+        (encoder_entry("nomic-ai/nomic-embed-text-v1.5"), "classification: "),
+        (encoder_entry("intfloat/e5-small-v2") | {"prefix": ""}, ""),
+        (encoder_entry("intfloat/e5-mistral-7b-instruct"), ""),
+        ("sbert", ""),
+    ],
+)
+def test_an_encoder_gets_the_prefix_that_its_card_asks_for(keys, prefix):
+    assert parse_study({"encoders": [keys]}).encoders[0].prefix == prefix
+
+
+def test_a_file_that_windows_drops_into_an_encoders_folder_changes_nothing(folder):
+    weights = Pretrained.resolve(Encoder(name="odd", model=str(folder)))
+    (folder / "Thumbs.db").write_text("litter")
+    assert Pretrained.resolve(Encoder(name="odd", model=str(folder))) == weights
 
 
 def test_a_tokenizer_that_states_no_limit_gets_that_of_its_network(folder, encoder):

@@ -138,6 +138,20 @@ def test_the_profile_takes_its_account_partitions_and_gpu_from_the_environment(p
     assert all(set(r) == {"mem_mb", "runtime"} for r in profile(gpu="")["set-resources"].values())
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("gpu", ["gpu:1", "gpu:a100-80gb:1"])
+def test_a_study_on_the_cpu_reserves_no_card(study, gpu, monkeypatch):
+    variables = {"GPU": gpu, "PARTITION": "plain", "GPU_PARTITION": "cards"}
+    for name, value in variables.items():
+        monkeypatch.setenv(f"DISSENSUS_{name}", value)
+    for device, wants_card in (("auto", True), ("cpu", False)):
+        study.config["device"] = device
+        planned = study.snakemake("runs", "-n", "--profile", locations.ROOT / "profiles/slurm")
+        asked = [line for line in planned.stdout.splitlines() if "resources:" in line]
+        assert asked and any("gpu" in line or "cards" in line for line in asked) == wants_card
+        assert all("slurm_partition=" in line for line in asked)
+
+
 def test_the_plugin_accepts_a_card_with_a_hyphen_in_its_name(profile):
     given = profile(gpu="gpu:a100-80gb:1")["set-resources"]["embed"]
     assert given == {"slurm_extra": "'--gpus-per-node=a100-80gb:1'"}

@@ -186,25 +186,27 @@ def test_more_to_evaluate_trains_nothing_and_one_more_value_only_itself(study):
 
 
 @pytest.mark.slow
-def test_after_a_refused_promise_there_is_a_report_and_no_model(study, tmp_path, refusal):
-    files = study.folder / "ratings.csv", "--features", study.folder / "x.npy", "--item", "id"
-    message = refusal(
-        "run",
-        *files,
-        "--model",
-        "logistic",
-        "--seeds",
-        1,
-        "--max-error",
-        0.001,
-        "--out",
-        tmp_path,
-        "--",
-        "report",
-    )
-    assert "no model was exported" in message and (tmp_path / "results/report.html").exists()
-    assert not list(tmp_path.glob("results/models/*/model.*"))
-    assert "cannot be promised" in refusal("predict", tmp_path, study.folder / "x.npy")
+def test_a_refused_promise_gives_a_report_and_keeps_the_earlier_model(
+    study, tmp_path, refusal, cli
+):
+    x, folder = study.folder / "x.npy", tmp_path / "results/models/ratings"
+    files = study.folder / "ratings.csv", "--features", x, "--item", "id"
+    run = "run", *files, "--model", "logistic", "--seeds", 1, "--out", tmp_path
+    cli(*run, "--", "results/models/ratings")
+    (folder / "notes.txt").write_text("Mine.")
+    earlier = cli("predict", tmp_path, x).out
+
+    message = refusal(*run, "--max-error", 0.001, "--", "report")
+    assert "no model was exported" in message and "still holds the earlier model" in message
+    assert "still holds the earlier model" in (tmp_path / "results/report.html").read_text()
+    printed = cli("predict", tmp_path, x)
+    assert printed.out == earlier and "still holds the earlier model" in printed.err
+
+    (folder / "model.json").rename(tmp_path / "aside.json")
+    assert "cannot be promised" in refusal("predict", tmp_path, x)
+    (tmp_path / "aside.json").rename(folder / "model.json")
+    cli(*run, "--", "results/models/ratings")
+    assert not (folder / "refused.json").exists() and (folder / "notes.txt").read_text() == "Mine."
 
 
 @pytest.mark.slow

@@ -1,10 +1,11 @@
-"""Studies, models and pickles that releases 100000d, bf2484f and fe503c6 stored, with what they
-predicted then. Their ratings are synthetic.
+"""Studies, models and pickles that releases 100000d, bf2484f, fe503c6 and db08af6 stored, with
+what they predicted then. Their ratings are synthetic.
 """
 
 import pickle
 import re
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from studies import Study
 import dissensus
 from dissensus.core import parquet
 
-STUDIES = {name: Path(__file__).parents[1] / name for name in ("format1", "format2", "format3")}
+STUDIES = {folder.name: folder for folder in sorted(Path(__file__).parents[1].glob("format[0-9]"))}
 PREDICTED = {
     name: pd.read_csv(folder / "predictions.csv", keep_default_na=False, dtype=str)
     for name, folder in STUDIES.items()
@@ -40,7 +41,7 @@ def test_its_models_and_runs_predict_the_same(name, folder):
         if column.dtype == float:
             assert column.tolist() == pytest.approx(then[key].astype(float).tolist(), abs=1e-5)
         else:
-            assert column.astype(str).tolist() == then[key].tolist()
+            assert list(map(str, column)) == then[key].tolist()
 
 
 def test_its_model_can_be_saved_in_the_current_format(stored, tmp_path):
@@ -72,7 +73,8 @@ def test_its_ratings_give_its_items(stored):
     [
         pytest.param("format1", marks=pytest.mark.thorough),
         pytest.param("format2", marks=pytest.mark.thorough),
-        "format3",
+        pytest.param("format3", marks=pytest.mark.thorough),
+        "format4",
     ],
     indirect=True,
 )
@@ -80,15 +82,30 @@ def test_the_upgrade_recipe_keeps_its_runs_and_gives_the_same_table(stored, tmp_
     study = Study(shutil.copytree(stored, tmp_path / "study"))
     before = study.table("runs")
     runs = {path: path.read_bytes() for path in study.results.glob("runs/**/*.*")}
+    card = (study.results / "models/mine/README.md").read_text() + "Our own remark."
+    mine = {
+        "models/mine/README.md": card,
+        "models/mine/notes.txt": "Mine.",
+        "tables/tex/a.tex": "%",
+    }
+    for name, text in mine.items():
+        (study.results / name).parent.mkdir(exist_ok=True)
+        (study.results / name).write_text(text)
     study.rewritten("--touch", "runs")
     changed = study.rewritten("results/tables/runs.csv", "results/report.html")
     assert not [name for name in changed if name.startswith(("runs/", "embeddings/"))]
     assert all(path.read_bytes() == content for path, content in runs.items())
     pd.testing.assert_frame_equal(study.table("runs"), before)
-    assert len(dissensus.load(study.folder).predict(["kind note"])) == 1
+    model = dissensus.load(study.folder)
+    assert len(model.predict(["kind note"])) == 1
+    kept = ("models/mine/README.kept1.md", "models/mine/notes.txt", "outdated/tables/tex/a.tex")
+    if is_refused := (study.results / "models/mine/refused.json").exists():
+        kept = ("models/mine/README.md", *kept[1:])  # format 3's recall cannot be promised now
+    assert [(study.results / name).read_text() for name in kept] == list(mine.values())
+    assert (model.record.made == dissensus.load(stored).record.made) == is_refused
 
 
-@pytest.mark.parametrize("name", ["format2", "format3"])
+@pytest.mark.parametrize("name", ["format2", "format3", "format4"])
 def test_its_pickles_predict_the_same_and_are_pickled_again_under_public_names(name):
     then = pickle.loads((STUDIES[name] / "models.pickle").read_bytes())
     again = pickle.dumps(then)
@@ -101,3 +118,9 @@ def test_its_pickles_predict_the_same_and_are_pickled_again_under_public_names(n
         assert kept["classifier"].predict_proba(features)[:, 1] == pytest.approx(
             kept["classifier_gave"]
         )
+
+
+def test_no_module_is_invented_but_those_that_old_pickles_name():
+    for name in ("dissensus.models.anything", "dissensus.config.study", "dissensus.metricsx"):
+        with pytest.raises(ModuleNotFoundError):
+            import_module(name)

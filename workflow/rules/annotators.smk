@@ -6,7 +6,7 @@ rule audit_dataset:
         items_table=paths.ITEMS if STUDY.with_model else paths.INPUTS,
         folds=INPUTS.folds("all") if STUDY.with_model else [],
     output:
-        out=directory(paths.AUDIT),
+        written=paths.AUDIT_WRITTEN,
     log:
         "logs/audit/{dataset}.log",
     conda:

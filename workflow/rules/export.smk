@@ -26,7 +26,7 @@ rule export:
         vectors=INPUTS.of_each_encoder(paths.FEATURES, paths.LAYERS),
         personal=paths.PERSONAL if STUDY.per_annotator else [],
     output:
-        out=directory(paths.MODEL),
+        written=paths.MODEL_WRITTEN,
     log:
         "logs/export/{dataset}.log",
     conda:

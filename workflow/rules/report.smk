@@ -22,7 +22,7 @@ rule figure:
 rule report:
     """The report, and the overview that a run prints."""
     input:
-        PLAN.expand(paths.ITEMS, paths.SUMMARY, paths.EMBEDDING, paths.MODEL),
+        PLAN.expand(paths.ITEMS, paths.SUMMARY, paths.EMBEDDING, paths.MODEL_WRITTEN),
         [INPUTS.partial_tables(analysis) for analysis in PLAN.wanted_analyses],
     output:
         page=reported(paths.REPORT, "Report"),

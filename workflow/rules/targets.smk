@@ -23,7 +23,7 @@ rule data:
 rule audit:
     """Every dataset's audit. It trains nothing, unless `with_model` is set."""
     input:
-        PLAN.expand(paths.AUDIT),
+        PLAN.expand(paths.AUDIT_WRITTEN),
     localrule: True
 
 
@@ -71,4 +71,15 @@ for figure in FIGURES:
         input:
             figure_files(figure),
             getattr(rules, f"{figure}_tables").output if figure in ("budget", "calibrators") else [],
+        localrule: True
+
+
+for written in PLAN.expand(paths.MODEL_WRITTEN, paths.AUDIT_WRITTEN):
+
+    rule:
+        """One dataset's exported model or its audit, asked for by the path of its folder."""
+        name:
+            written.rpartition("/")[0]
+        input:
+            written,
         localrule: True

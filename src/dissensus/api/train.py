@@ -124,8 +124,7 @@ def train(
                 settings=plain_keys(carried_over.lasting(settings)), objections=objections
             )
             number = versions.add(model.stored_models, note)
-        if not objections:
-            versions.use(number)
+        kept_files = [] if objections else versions.use(number)
         return TrainResult(
             out=fspath(out),
             version=number,
@@ -133,7 +132,7 @@ def train(
             objections=objections,
             verdict="\n".join(told),
             example_file=INPUT_KINDS[model.kind].example_file,
-            warnings=ratings.warnings,
+            warnings=[*ratings.warnings, *kept_files],
             how_read=[
                 *notes,
                 *dict.fromkeys(line for rated in questions for line in rated.ratings.log.lines),
@@ -212,25 +211,29 @@ def versions(out: str | PathLike[str], *, use: int | None = None) -> VersionsRes
     kept = Versions(Path(out))
     if not (kept.numbers or model_in_use(kept.out)):
         raise InputError(f"{out} holds no versions. Give the --out folder of `dissensus train`.")
+    warnings: list[str] = []
     if use is not None or not kept.in_use:
         with kept.locked():  # which also makes versions of an earlier release's two models
-            if use is not None:
-                kept.use(use)
+            warnings += [] if use is None else kept.use(use)
     rows, in_use = [], kept.in_use
     for number in kept.numbers:
-        note = kept.note(number) or VersionNote()
-        for record in kept.records(number):
-            rows.append(
-                Version(
-                    version=number,
-                    in_use=number == in_use,
-                    question=record.question,
-                    made=record.made,
-                    ratings=record.ratings,
-                    metric=record.worth.metric if record.worth else "brier",
-                    test=record.test,
-                    promises=promised_targets(record.threshold, record.review).given,
-                    objections=note.objections,
-                )
+        try:
+            note, records = kept.note(number) or VersionNote(), kept.records(number)
+        except InputError as damage:
+            warnings.append(f"Version {number} is not listed. {damage}")
+            continue
+        rows += [
+            Version(
+                version=number,
+                in_use=number == in_use,
+                question=record.question,
+                made=record.made,
+                ratings=record.ratings,
+                metric=record.worth.metric if record.worth else "brier",
+                test=record.test,
+                promises=promised_targets(record.threshold, record.review).given,
+                objections=note.objections,
             )
-    return VersionsResult(rows)
+            for record in records
+        ]
+    return VersionsResult(rows, warnings)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dissensus.cli import read_arguments, studies
 from dissensus.core.errors import InputError
-from dissensus.model.stored import REFUSED, read_record
+from dissensus.model.model_folders import REFUSED, earlier_model_note, latest_record
 from dissensus.model.versions import model_in_use
 from dissensus.reading.settings import INPUT_KINDS
 from dissensus.render.folders import is_ours
@@ -38,9 +38,8 @@ def run_study(args: Namespace) -> int:
         for dataset in study.datasets:
             folder = out / paths.MODEL.format(dataset=dataset.name)
             if (folder / REFUSED).exists():
-                raise InputError(
-                    f"{dataset.name}: no model was exported. {read_record(folder).promise_refused}"
-                )
+                told = latest_record(folder).promise_refused, earlier_model_note(folder)
+                raise InputError(f"{dataset.name}: no model was exported. {' '.join(told)}".strip())
     return outcome.status
 
 

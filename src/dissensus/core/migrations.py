@@ -28,7 +28,18 @@ _FINETUNE = {
     "max_epochs": 10,
 }
 _CONFIG_HEADER = "# Written by `dissensus run`, which replaces it only while it is unedited"
-_MODEL_FILES = ("model.json", "README.md", "*.safetensors", "model.onnx", "tokenizer.json")
+# A model's card is not among these, as nothing tells whether one without a manifest was edited.
+_MODEL_FILE = re.compile(
+    r"model\.(json|onnx)|tokenizer\.json|(evidence|model|model\.seed\d+)\.safetensors"
+)
+# What studies of earlier releases hold under results/, and no rule writes any more.
+RETIRED_OUTPUTS = (
+    "tables/tex",
+    "tables/published.*",
+    "tables/scaled_significance.*",
+    "tables/reliability.*",
+    "figures/*/*/reliability.*",
+)
 
 
 def run_in_folder(path: Path) -> tuple[tuple[Any, ...], tuple[Any, ...] | None] | None:
@@ -90,13 +101,21 @@ def written_without_manifest(path: Path) -> bool:
         header, _, body = path.read_bytes().partition(b"\n")
         digest = hashlib.blake2b(body, digest_size=8).hexdigest()
         return header == f"{_CONFIG_HEADER} ({digest}).".encode()
-    is_model_file = any(map(path.match, _MODEL_FILES))
-    encoders = [folder for folder in path.parents if folder.name == "encoder"]
-    return any(
-        (part.parent / "evidence.safetensors").is_file()
-        and not (part.parent / ".dissensus.json").exists()
-        for part in ([path] if is_model_file else []) + encoders
-    )
+    models = [folder.parent for folder in path.parents if folder.name == "encoder"]
+    models += [path.parent] if _MODEL_FILE.fullmatch(path.name) else []
+    return any(map(_is_model_without_manifest, models))
+
+
+def _is_model_without_manifest(folder: Path) -> bool:
+    manifest, evidence = folder / ".dissensus.json", folder / "evidence.safetensors"
+    is_listed = manifest.exists() and evidence.name.encode() in manifest.read_bytes()
+    return evidence.is_file() and not is_listed
+
+
+def encoder_digests(folder: Path) -> list[str]:
+    """What an encoder's revision rested on while a file such as Thumbs.db still counted."""
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return [_sha256(path) for path in files if "/." not in f"/{path.relative_to(folder)}"]
 
 
 def _sha256(path: Path) -> str:
@@ -145,9 +164,18 @@ _MOVED = {
     "dissensus.serving.questions": "dissensus.model.several_questions",
 }
 # The classes of these were records, whose fields are all that is needed.
-_GONE = re.compile(
-    r"dissensus\.(annotators\.personal|(config|encoders|metrics|models|serving)\b.*)"
-)
+_GONE = [
+    "dissensus.annotators.personal",
+    "dissensus.encoders.pretrained",
+    "dissensus.metrics.assessment",
+    "dissensus.metrics.promises",
+    "dissensus.metrics.threshold",
+    "dissensus.metrics.worth",
+    "dissensus.serving.export",
+    "dissensus.serving.predictor",
+    "dissensus.serving.record",
+]
+_OLD_PACKAGES = {name.rpartition(".")[0] for name in (*_MOVED, *_GONE)}
 
 
 class OldModules:
@@ -161,7 +189,7 @@ class OldModules:
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
         """An empty package for an old module's name; nothing for any other."""
         loader: Any = self
-        is_old = name in _MOVED or _GONE.fullmatch(name)
+        is_old = name in (*_MOVED, *_GONE, *_OLD_PACKAGES)
         return ModuleSpec(name, loader, is_package=True) if is_old else None
 
     def create_module(self, spec: ModuleSpec) -> None:

@@ -3,10 +3,11 @@
 import glob
 import hashlib
 import json
+import os
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -16,6 +17,7 @@ from dissensus.core.errors import InputError, quoted
 from dissensus.core.runs import Run
 
 FORMAT_VERSION = 4
+_LITTER = ("thumbs.db", "desktop.ini", "__macosx", "icon\r", "@eadir")
 StoredRun = Annotated[Run, PlainSerializer(Run._asdict)]
 
 
@@ -23,7 +25,7 @@ StoredRun = Annotated[Run, PlainSerializer(Run._asdict)]
 def atomic(path: Path) -> Iterator[Path]:
     """Give a temporary path, for a file or a folder, that becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = _temporary_name(path)
+    temporary = temporary_name(path)
     try:
         yield temporary
         temporary.replace(path)
@@ -35,13 +37,14 @@ def atomic(path: Path) -> Iterator[Path]:
         remove(temporary)
 
 
-def _temporary_name(path: Path) -> Path:
+def temporary_name(path: Path) -> Path:
+    """A hidden name beside `path`, which `leftovers` finds."""
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
 
 
 def discard(folder: Path) -> None:
     """Delete a folder, so that a kill leaves no part of it under its name."""
-    remove(folder.rename(_temporary_name(folder)))
+    remove(folder.rename(temporary_name(folder)))
 
 
 def remove(path: Path) -> None:
@@ -62,25 +65,24 @@ def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
 
 
-def write_together(contents: Mapping[Path, bytes | None]) -> None:
-    """Replace a set of files, in the order given, once all are written. None deletes a file."""
-    with ExitStack() as stack:
-        for path, content in reversed(
-            list(contents.items())
-        ):  # the last to enter is first to leave
-            if content is None:
-                stack.enter_context(_removed_on_success(path))
-            else:
-                stack.enter_context(atomic(path)).write_bytes(content)
-    for path in contents:
-        for leftover in leftovers(path):
-            remove(leftover)
+def link(source: Path, target: Path) -> None:
+    """Give a file a second name, which takes no room."""
+    with atomic(target) as temporary:
+        try:
+            os.link(source, temporary)
+        except OSError:  # some file systems have no hard links
+            shutil.copyfile(source, temporary)
 
 
-@contextmanager
-def _removed_on_success(path: Path) -> Iterator[None]:
-    yield
-    remove(path)
+def is_litter(path: Path) -> bool:
+    """Whether a file is hidden, or is one that an operating system drops into folders."""
+    name = path.name.lower()
+    return name.startswith(".") or name in _LITTER or name.endswith("zone.identifier")
+
+
+def visible(folder: Path) -> list[Path]:
+    """What a folder holds, apart from litter. A folder that is not there holds nothing."""
+    return sorted(path for path in folder.glob("*") if not is_litter(path))
 
 
 def leftovers(path: Path) -> list[Path]:

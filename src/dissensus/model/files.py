@@ -20,6 +20,7 @@ from dissensus.core.errors import InputError, counted, listing, quoted
 from dissensus.core.prediction_columns import LEVEL_PREFIX, REVIEW
 from dissensus.core.progress import progress
 from dissensus.core.scale import caseless
+from dissensus.model.model_folders import earlier_model_note
 from dissensus.model.new_items import UnknownAnnotator, unknown_annotators
 from dissensus.model.predictor import Predictor, UnknownTokens
 from dissensus.model.result import PredictResult
@@ -171,6 +172,7 @@ class FilePrediction:
 
     def _warnings(self) -> Iterator[str]:
         """What was renamed, cut short, not understood or not predicted."""
+        yield from filter(None, (earlier_model_note(m.folder) for m in self._model.stored_models))
         if no_promise := self._attrs.get("no_promise"):
             yield no_promise
         if renamed := [name for name in self._header if name not in self._table.columns]:

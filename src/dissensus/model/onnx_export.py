@@ -14,10 +14,10 @@ from torch import Tensor, nn
 
 from dissensus.core.errors import InputError, quoted
 from dissensus.model.drift import DRIFT_KEYS
+from dissensus.model.model_folders import check_destination, earlier_model_note, save_models
 from dissensus.model.onnx_backend import run
 from dissensus.model.result import ExportResult
-from dissensus.model.several_questions import question_folders
-from dissensus.model.stored import StoredModel, check_model_destination, write_model
+from dissensus.model.stored import StoredModel
 from dissensus.model.tokenizer import whole_tokenizer
 from dissensus.model.torch_backend import TorchBackend
 from dissensus.reading.formats.table import replaced
@@ -146,11 +146,10 @@ def _graph(whole: _Whole, fields: int) -> bytes:
 def export_onnx(models: list[StoredModel], folder: Path) -> ExportResult:
     """Write the model in ONNX; for several questions, into a folder for each."""
     names = [model.record.dataset for model in models]
-    folders = question_folders(folder, names) if len(models) > 1 else [folder]
-    for destination in folders:
-        check_model_destination(destination, onnx=True)
-    for destination, model in zip(folders, models, strict=True):
-        write_model(destination, as_onnx(model))
+    check_destination(folder, names, onnx=True)
+    save_models(folder, list(map(as_onnx, models)))
+    folders = [folder / name for name in names] if len(models) > 1 else [folder]
     promises = [str(model.record.review) for model in models if model.record.review]
     warnings = [_NEIGHBOURS] if any(model.has_neighbours for model in models) else []
+    warnings += filter(None, (earlier_model_note(model.folder) for model in models))
     return ExportResult(list(map(str, folders)), promises, warnings)

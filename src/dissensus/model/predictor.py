@@ -24,6 +24,7 @@ from dissensus.model.calibration_items import (
 )
 from dissensus.model.drift import DRIFT, DRIFT_ALLOWED, has_drifted
 from dissensus.model.evidence import fresh_evidence, sides_met
+from dissensus.model.model_folders import save_models
 from dissensus.model.new_items import (
     Audience,
     UnknownAnnotator,
@@ -41,7 +42,7 @@ from dissensus.model.risk_control import (
     choose_cutoffs,
     promised_targets,
 )
-from dissensus.model.stored import StoredModel, as_files, write_model
+from dissensus.model.stored import StoredModel, as_files
 from dissensus.model.unreadable import reasons_for
 from dissensus.reading.formats.archives import Archive, open_archive
 from dissensus.reading.formats.matrices import Features
@@ -118,7 +119,7 @@ class Predictor:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the folder that `dissensus.load` opens. Only an earlier model is replaced."""
-        write_model(Path(path).resolve(), self.stored)
+        save_models(Path(path), [self.stored])
 
     def predict(
         self,

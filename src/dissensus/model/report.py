@@ -147,7 +147,7 @@ def _mostly_false_alarms(model: ModelRecord) -> bool:
 
 def _next_step(model: ModelRecord, worth: Assessment) -> str:
     if model.promise_refused:
-        return "No model was exported. Next: ask for less, or add ratings."
+        return "This model was not exported. Next: ask for less, or add ratings."
     if _too_few(worth):
         return f"Next: add items, until at least {LEAST_ITEMS} unrelated ones are left for testing."
     if not worth.recommended:

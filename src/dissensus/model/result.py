@@ -159,4 +159,5 @@ class VersionsResult(Result):
         reasons = [
             textwrap.fill(f"Version {number}: {why}", 100) for number, why in objections.items()
         ]
-        return "\n\n".join([f"Version {self.in_use} is in use.", table, *reasons])
+        answer = f"Version {self.in_use} is in use." if self.in_use else "No version is in use."
+        return "\n\n".join([answer, table, *reasons])

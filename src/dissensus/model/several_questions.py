@@ -8,8 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.core.errors import InputError, naming_keywords
+from dissensus.core.errors import naming_keywords
 from dissensus.model.calibration_items import CalibrationRatings
+from dissensus.model.model_folders import save_models
 from dissensus.model.predictor import Predictor
 from dissensus.model.risk_control import RiskTargets
 from dissensus.model.stored import StoredModel, as_files
@@ -74,9 +75,7 @@ class Predictors:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a folder with one model in it for each question."""
-        models = {model.record.dataset: model for model in self.questions.values()}
-        for folder in question_folders(Path(path).resolve(), list(models)):
-            models[folder.name].save(folder)
+        save_models(Path(path), self.stored_models)
 
 
 def _joined_notes(notes: dict[str, dict[Any, Any]]) -> dict[Any, Any]:
@@ -95,14 +94,6 @@ def _joined_notes(notes: dict[str, dict[Any, Any]]) -> dict[Any, Any]:
     if strangers := [name for own in notes.values() for name in own.get("unknown_annotators", [])]:
         joined["unknown_annotators"] = list(dict.fromkeys(strangers))
     return joined
-
-
-def question_folders(folder: Path, names: list[str]) -> list[Path]:
-    """Where each question's model goes, in a folder that must hold nothing else."""
-    inside = list(folder.iterdir()) if folder.is_dir() else []
-    if folder.is_file() or any(path.name not in names for path in inside):
-        raise InputError(f"{folder} holds files that are no part of a model. Name a new folder.")
-    return [folder / name for name in names]
 
 
 def as_one(

@@ -4,26 +4,22 @@ A version is written once and never changed. `current` and `previous` are copies
 becomes of those, no model is lost.
 """
 
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from dissensus.core import storage
 from dissensus.core.errors import InputError, listing
 from dissensus.core.storage import Record
+from dissensus.model.model_folders import copy_models, model_folders, save_models
 from dissensus.model.record import ModelRecord
-from dissensus.model.stored import (
-    ENCODER,
-    RECORD,
-    StoredModel,
-    check_model_destination,
-    write_model,
-)
+from dissensus.model.stored import RECORD, StoredModel, read_model
+from dissensus.render.folders import MANIFEST, finish_writing
 
 CURRENT, PREVIOUS = "current", "previous"  # the model in use, and the one before it
 VERSIONS, CACHE = "versions", ".cache"
@@ -37,20 +33,12 @@ class VersionNote(Record):
 
 
 def model_in_use(out: Path) -> Path | None:
-    """The folder of the newest whole model. A kill between two renames leaves it as `previous`."""
-    return next((out / name for name in (CURRENT, PREVIOUS) if _holds_models(out / name)), None)
-
-
-def _holds_models(folder: Path) -> bool:
-    """Whether it is an exported model, or holds nothing but one for each question."""
-    if (folder / RECORD).is_file():
-        return True
-    inside = list(folder.iterdir()) if folder.is_dir() else []
-    return bool(inside) and all((model / RECORD).is_file() for model in inside)
+    """The folder of the model in use. A kill in an earlier release could leave only `previous`."""
+    return next((out / name for name in (CURRENT, PREVIOUS) if model_folders(out / name)), None)
 
 
 def check_model_folder(out: Path) -> None:
-    """Refuse a folder in which `train` would replace a user's files, or hide another model."""
+    """Refuse a folder in which `train` would write among a user's files, or hide another model."""
     if (
         out.is_file()
         or (out / VERSIONS).is_file()
@@ -59,13 +47,24 @@ def check_model_folder(out: Path) -> None:
     ):
         raise InputError(f"{out} is a file, a study or an exported model. Give --out a new folder.")
     for folder in (out / CURRENT, out / PREVIOUS):
-        if folder.exists() and not _holds_models(folder):
+        has_held_a_model = model_folders(folder) or (folder / MANIFEST).exists()
+        if (folder.is_file() or storage.visible(folder)) and not has_held_a_model:
             raise InputError(
                 f"{folder} holds files that are no part of a model. Give another --out."
             )
-        for record in folder.glob(f"**/{RECORD}"):
-            if ENCODER not in record.relative_to(folder).parts:
-                check_model_destination(record.parent, onnx=False)
+
+
+def _damage_in(folder: Path) -> str | None:
+    """What keeps a folder's models from opening, if anything does."""
+    try:
+        models = [read_model(model) for model in model_folders(folder) or [folder]]
+        for model in models:
+            if not model.record.checksums:  # format 1 has none
+                list(map(load, model.weights))
+    except (InputError, SafetensorError) as error:
+        return str(error)
+    asked = models[0].record.questions
+    return f"{folder} lacks a question's model." if 1 < len(asked) != len(models) else None
 
 
 def are_same(new: Sequence[StoredModel], old: Sequence[StoredModel]) -> bool:
@@ -92,28 +91,35 @@ class Versions:
         """Keep other commands out for the time of a block, in which every model is a version."""
         check_model_folder(self.out)
         try:
-            lock = FileLock(self.out / CACHE / "lock", blocking=False).acquire()
+            lock = FileLock(self.out / CACHE / "lock").acquire(timeout=0)
         except Timeout:
             raise InputError(f"Another command is at work in {self.out}. Wait for it.") from None
         with lock:
-            for name in (PREVIOUS, CURRENT):  # up to format 3, these two were all there was
-                if _holds_models(self.out / name) and not self.number_of(self.out / name):
-                    with storage.atomic(self.folder(self._next)) as temporary:
-                        shutil.copytree(self.out / name, temporary)
+            self._clear_what_a_kill_left()
+            for copy in (self.out / PREVIOUS, self.out / CURRENT):
+                # Up to format 3 these two were all there was; and a version may be damaged.
+                number = self.number_of(copy)
+                if not _damage_in(copy) and (not number or _damage_in(self.folder(number))):
+                    copy_models(copy, self.folder(self._next))
             yield
+
+    def _clear_what_a_kill_left(self) -> None:
+        parts = [*(self.out / VERSIONS).glob(".*.part"), *(self.out / CACHE).rglob(".*.part")]
+        for copy in (self.out / PREVIOUS, self.out / CURRENT):
+            finish_writing(copy)
+            parts += storage.leftovers(copy)
+        for part in parts:
+            storage.remove(part)
 
     @property
     def numbers(self) -> list[int]:
         """The versions' numbers, from the oldest on."""
         folders = (self.out / VERSIONS).glob("[1-9]*")
-        return sorted(
-            int(own.name) for own in folders if own.name.isdecimal() and _holds_models(own)
-        )
+        return sorted(int(path.name) for path in folders if path.name.isdecimal() and path.is_dir())
 
     @property
     def _next(self) -> int:
-        taken = (own.name.partition(".")[0] for own in (self.out / VERSIONS).glob("[1-9]*"))
-        return 1 + max((int(name) for name in taken if name.isdecimal()), default=0)
+        return 1 + max(self.numbers, default=0)
 
     def folder(self, number: int) -> Path:
         """Where a version lies."""
@@ -121,7 +127,8 @@ class Versions:
 
     def number_of(self, folder: Path | None) -> int | None:
         """The version of which this folder is a copy."""
-        records = folder and _records(folder)
+        if not (records := folder and _records(folder)):
+            return None
         return next((n for n in self.numbers[::-1] if _records(self.folder(n)) == records), None)
 
     @property
@@ -137,40 +144,34 @@ class Versions:
     def records(self, number: int) -> list[ModelRecord]:
         """A version's record of each question."""
         folder = self.folder(number)
-        return [ModelRecord.parse(content, folder / RECORD) for content in _records(folder)]
+        return [ModelRecord.read(model / RECORD) for model in model_folders(folder) or [folder]]
 
     def add(self, models: Sequence[StoredModel], note: VersionNote) -> int:
         """Keep these models, one for each question, as a new version. Gives its number."""
         number = self._next
         note.write(self.folder(number).with_suffix(".json"))
-        with storage.atomic(self.folder(number)) as temporary:
-            for model in models:
-                write_model(temporary / (model.record.dataset if len(models) > 1 else ""), model)
+        save_models(self.folder(number), models)
         return number
 
-    def use(self, number: int) -> None:
-        """Put a version in use, and the one that was in use under `previous`.
+    def use(self, number: int) -> list[str]:
+        """Put a version in use if it is whole, and the one that was in use under `previous`.
 
-        It is copied beside the others first, so that a whole model is in use at every moment.
+        Gives a sentence on each edited file that was kept under another name.
         """
-        current, previous = self.out / CURRENT, self.out / PREVIOUS
+        current, kept = self.out / CURRENT, []
         if number not in self.numbers:
             raise InputError(
                 f"{self.out} has no version {number}. It has {listing(self.numbers, 20)}."
             )
-        if current.exists() and self.in_use == number:
-            return
-        for leftover in (*storage.leftovers(current), *storage.leftovers(previous)):
-            storage.remove(leftover)
-        with storage.atomic(current) as temporary:
-            shutil.copytree(self.folder(number), temporary)
-            if current.exists():
-                if previous.exists():
-                    storage.discard(previous)
-                current.rename(previous)
+        if damage := _damage_in(self.folder(number)):
+            raise InputError(f"Version {number} is damaged, so it was not put in use. {damage}")
+        if not _damage_in(current):
+            if self.in_use == number:
+                return []
+            kept = copy_models(current, self.out / PREVIOUS)
+        return kept + copy_models(self.folder(number), current)
 
 
 def _records(folder: Path) -> list[bytes]:
     """The contents of the model.json of each question."""
-    paths = [folder / RECORD] if (folder / RECORD).exists() else sorted(folder.glob(f"*/{RECORD}"))
-    return [path.read_bytes() for path in paths]
+    return [(model / RECORD).read_bytes() for model in model_folders(folder)]

@@ -12,6 +12,7 @@ from dissensus.core import locations
 from dissensus.core.errors import InputError, listing
 from dissensus.core.items import SIDES, Ratings
 from dissensus.core.settings import folder_name
+from dissensus.core.storage import visible
 from dissensus.reading.assemble.attributes import read_columns
 from dissensus.reading.catalogue import download
 from dissensus.reading.formats import names
@@ -120,7 +121,7 @@ def dataset_entry(given: Sequence[str], base: Path) -> dict[str, Any]:
     files = paths
     name = f"my_{name}" if name in catalogue else name
     if len(paths) == 1 and paths[0].is_dir():
-        files = [p for p in sorted(paths[0].iterdir()) if p.suffix.lower() in _TABLES and _side(p)]
+        files = [p for p in visible(paths[0]) if p.suffix.lower() in _TABLES and _side(p)]
         if not files and (own := _annotators_files(paths[0])):
             return {"name": name, "path": list(map(str, own)), "file_per_annotator": True}
     by_side = {side: str(file) for file in files if (side := _side(file))}

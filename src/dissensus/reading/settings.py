@@ -275,7 +275,7 @@ class Reading(Strict):
 
     format: Literal["gimpel", "labelme", "cifar10h"] | None = None  # a publisher's own layout
     sheet: Annotated[Text | None, Option(_FILE, "NAME", "of an xlsx workbook")] = None
-    encoding: Annotated[str | None, Option(_FILE, "NAME", "such as cp1251")] = None
+    encoding: Annotated[str | None, Option(_FILE, "NAME", "if not UTF-8, as in cp1252")] = None
     separator: Annotated[
         str | None, Field(min_length=1, max_length=1), Option(_FILE, "CHARACTER", r"\t for tabs")
     ] = None
@@ -335,7 +335,7 @@ class Reading(Strict):
         try:
             "".encode(name or "utf-8")
         except LookupError:
-            raise ValueError(f"unknown encoding {quoted(name)}. Try utf-8 or cp1251.") from None
+            raise ValueError(f"unknown encoding {quoted(name)}. Try utf-8 or cp1252.") from None
         return name and codecs.lookup(name).name
 
     @field_validator("keep")

@@ -19,7 +19,7 @@ from dissensus.reading.datasets import DatasetFiles
 from dissensus.reading.questions import as_datasets
 from dissensus.reading.settings import INPUT_KINDS, kinds_named
 from dissensus.study.settings import Study, StudyDataset
-from dissensus.training.settings import ENCODERS, MODELS, Model
+from dissensus.training.settings import ENCODERS, MODELS, Model, usual_prefix
 
 _MOST_SETTINGS = 1000
 Settings = TypeVar("Settings", bound=BaseModel)
@@ -188,6 +188,8 @@ def _encoder(entry: Any) -> Any:
     if isinstance(keys, dict) and str(keys.get("name")) in ENCODERS and "model" not in keys:
         known = ENCODERS[keys["name"]]
         return {"model": known.model, "revision": known.revision, **keys}
+    if isinstance(keys, dict) and (prefix := usual_prefix(str(keys.get("model")))):
+        return {"prefix": prefix, **keys}
     return keys
 
 

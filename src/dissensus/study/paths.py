@@ -22,6 +22,9 @@ PERSONAL = "results/personal/{dataset}.json"
 AUDIT = "results/audit/{dataset}"
 EVALUATION = "results/evaluation/{dataset}/{encoder}"
 MODEL = "results/models/{dataset}"
+# Snakemake deletes a rule's outputs, so of these two folders only a hidden file is an output.
+AUDIT_WRITTEN, MODEL_WRITTEN = f"{AUDIT}/.written", f"{MODEL}/.written"
+OUTDATED = "results/outdated"  # what an earlier release wrote, and no rule renews
 REPORT = "results/report.html"
 OVERVIEW = "results/summary.txt"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dissensus.core import locations
+from dissensus.core import locations, storage
 from dissensus.core.errors import InputError, listing
 from dissensus.reading.datasets import dataset_entry
 from dissensus.study import paths
@@ -59,7 +59,7 @@ def check_study_folder(out: Path) -> None:
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give --out a folder.")
     results = out / "results"
-    inside = {path.name for path in results.glob("*")}
+    inside = {path.name for path in storage.visible(results)}
     if (out / paths.EFFECTIVE_CONFIG).exists() or {"ratings", "inputs"} <= inside:
         return  # it is a study already
     if inside - {"raw", "cache"}:

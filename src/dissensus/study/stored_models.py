@@ -8,17 +8,17 @@ from dissensus.annotators.summary import StudySummary
 from dissensus.core import parquet, storage
 from dissensus.core.errors import InputError
 from dissensus.model.build import build_model, item_inputs
+from dissensus.model.model_folders import REFUSED, model_folders
 from dissensus.model.record import ModelRecord
 from dissensus.model.stored import (
     ENCODER,
     RECORD,
-    REFUSED,
     StoredModel,
     check_unchanged,
     is_unchanged,
     read_model,
 )
-from dissensus.model.versions import model_in_use
+from dissensus.model.versions import CURRENT, model_in_use
 from dissensus.study import paths
 from dissensus.study.settings import MetricSettings
 from dissensus.study.stored_runs import load_predictions, open_matrix
@@ -26,15 +26,43 @@ from dissensus.training.encoders.embeddings import EmbeddingRecord
 from dissensus.training.encoders.pretrained import Pretrained
 from dissensus.training.record import RunRecord
 
+_MOST_TRIES = 5
+
 
 def open_models(path: Path) -> list[StoredModel]:
-    """The model in this folder or the only one below it; or one for each question of a file."""
+    """The model in this folder or the only one below it; or one for each question of a file.
+
+    If another command replaces the model while it is read, it is read again.
+    """
+    for _ in range(_MOST_TRIES):
+        before = _last_changes(path)
+        try:
+            models = _open_models(path)
+        except (InputError, OSError):
+            if _last_changes(path) == before:
+                raise
+        else:
+            if _last_changes(path) == before:
+                return models
+    return _open_models(path)
+
+
+def _last_changes(path: Path) -> list[tuple[int, int]]:
+    """What differs once any folder that could hold the model has been replaced or changed."""
+    folders = [path, path / CURRENT, *_study_models(path)]
+    return [(f.stat().st_ino, f.stat().st_ctime_ns) for f in folders if f.exists()]
+
+
+def _study_models(path: Path) -> list[Path]:
+    return storage.visible(path / "results/models") or storage.visible(path / "models")
+
+
+def _open_models(path: Path) -> list[StoredModel]:
     if (path / paths.RUN_RECORD).is_file() and path.resolve().match("runs/*/*/*/*/*/seed*"):
         return [_single_run(path.resolve())]
     path = model_in_use(path) or path
-    patterns = ("", "results/models/*/", "models/*/", "*/")
-    records = (sorted(path.glob(pattern + RECORD)) for pattern in patterns)
-    folders = [record.parent for record in next(filter(None, records), [])]
+    of_study = [model for folder in _study_models(path) for model in model_folders(folder)]
+    folders = of_study if of_study and not (path / RECORD).exists() else model_folders(path)
     if len(folders) > 1:
         folders = _of_one_file(path, folders)
     if not folders and (

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
-from torch.optim import AdamW
 from tqdm import tqdm
 
 from dissensus.core import storage
@@ -20,10 +19,10 @@ from dissensus.training.interface import Examples, Sizes
 from dissensus.training.loop import (
     check_finite,
     default_batch_size,
-    take_step,
     value_and_gradients,
 )
 from dissensus.training.network import Network
+from dissensus.training.optimiser import Optimiser
 from dissensus.training.record import History
 from dissensus.training.settings import Model
 from dissensus.training.training_loss import TrainingLoss
@@ -81,7 +80,7 @@ def _keep(
     """Write the state and the losses so far, and the best weights unless they are the present."""
     is_best = np.argmin(losses[1]) == len(losses[1]) - 1
     tensors = state if is_best else state + best
-    named = {str(place): tensor.detach().contiguous() for place, tensor in enumerate(tensors)}
+    named = {str(place): tensor.detach().cpu().contiguous() for place, tensor in enumerate(tensors)}
     with storage.atomic(checkpoint) as temporary:
         save_file(named | {"losses": torch.tensor(losses, dtype=torch.float64)}, temporary)
 
@@ -118,24 +117,15 @@ class _Training:
             p for name, p in network.named_parameters() if not name.startswith("encoder.")
         ]
         self.parameters = [*inner, *outer]
-        self.rates = self.rate, head_rate
-        groups = [{"params": inner}, {"params": outer}]
-        self.optimiser = AdamW(groups, weight_decay=model.weight_decay, fused=True)
-        for parameter in self.parameters:  # a checkpoint fills these, so they must exist at once
-            self.optimiser.state[parameter] = {
-                "step": torch.zeros((), device=parameter.device),
-                "exp_avg": torch.zeros_like(parameter),
-                "exp_avg_sq": torch.zeros_like(parameter),
-            }
+        self.head_rate = head_rate
+        self.of_encoder = Optimiser(inner, model.weight_decay)
+        self.of_head = Optimiser(outer, model.weight_decay)
 
     def run(self, checkpoint: Path | None) -> History:
         model, device = self.network.settings, self.network.offset.device.type
         seeds = torch.randint(2**31, (model.max_epochs,)).tolist()
         best = [p.detach().clone() for p in self.parameters]
-        kept = [
-            *self.parameters,
-            *(moment for state in self.optimiser.state.values() for moment in state.values()),
-        ]
+        kept = [*self.parameters, *self.of_encoder.state, *self.of_head.state]
         train, validation = _restored(checkpoint, kept, best)
         first = len(train)
         for epoch in range(first, model.max_epochs):
@@ -181,7 +171,8 @@ class _Training:
         rows = batch.to(self.network.offset.device)
         value, gradients = value_and_gradients(self.loss, self.parameters, rows)
         clipped = (1 / torch.nn.utils.get_total_norm(gradients)).clamp(max=1)
-        for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
-            group["lr"] = share * rate
-        take_step(self.optimiser, self.parameters, (gradient * clipped for gradient in gradients))
+        gradients = [gradient * clipped for gradient in gradients]
+        inner = len(self.of_encoder.parameters)
+        self.of_encoder.step(gradients[:inner], share * self.rate)
+        self.of_head.step(gradients[inner:], share * self.head_rate)
         return value

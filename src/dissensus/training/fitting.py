@@ -102,7 +102,8 @@ def fit_run(
         validation = examples(*items.reference(np.flatnonzero(sides == "validation")))
     sizes = Sizes([block.shape[1] for block in blocks], training.targets.shape[1], len(items.scale))
     device, kind = choose_device(device), import_module(model.implementation.module)
-    with _torch_state(seed, device, one_thread=not encoder):
+    is_built_in = not (is_own(condition.loss) or model.network)
+    with _torch_state(seed, device, one_thread=not encoder, is_built_in=is_built_in):
         resuming = {"checkpoint": checkpoint} if encoder else {}
         fitted, history = kind.fit(training, validation, sizes, model, encoder, device, **resuming)
         rows = np.setdiff1d(np.flatnonzero(sides != "train"), training_rows)
@@ -132,11 +133,12 @@ def _in_order(
 
 
 @contextmanager
-def _torch_state(seed: int, device: str, *, one_thread: bool) -> Iterator[None]:
+def _torch_state(seed: int, device: str, *, one_thread: bool, is_built_in: bool) -> Iterator[None]:
     """Seed torch and fix its settings, for the time of a block.
 
-    On one machine's CPU, a seed then always gives the same weights. On CUDA it need not, as the
-    backward pass of attention adds up in no fixed order.
+    On one machine, a seed then always gives the same weights. On CUDA, attention adds up in a
+    fixed order only in the mode that refuses every operation without one. A user's own code may
+    need such an operation, so it gets the mode that warns.
     """
     with ExitStack() as undo:
         gpus = [torch.cuda.current_device()] if device == "cuda" else []
@@ -156,6 +158,6 @@ def _torch_state(seed: int, device: str, *, one_thread: bool) -> Iterator[None]:
         if device == "cuda":
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             undo.callback(torch.set_deterministic_debug_mode, torch.get_deterministic_debug_mode())
-            torch.set_deterministic_debug_mode("warn")
+            torch.set_deterministic_debug_mode("error" if is_built_in else "warn")
         seed_generators(seed, device)
         yield

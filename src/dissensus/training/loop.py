@@ -1,19 +1,19 @@
 """The kind `network`: Adam, with early stopping on the validation loss."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
 from operator import add
 
 import torch
 from torch import Tensor
-from torch.optim import AdamW
 
 from dissensus.core.errors import InputError
 from dissensus.training.encoders.devices import in_halves
 from dissensus.training.interface import Examples, Sizes
 from dissensus.training.network import Network
+from dissensus.training.optimiser import Optimiser
 from dissensus.training.record import History
 from dissensus.training.settings import Model
 from dissensus.training.training_loss import TrainingLoss, new_network
@@ -62,15 +62,6 @@ def value_and_gradients(
     return value, gradients
 
 
-def take_step(optimiser: AdamW, parameters: list[Tensor], gradients: Iterable[Tensor]) -> None:
-    """Move the parameters along these gradients, and keep none of them."""
-    for parameter, gradient in zip(parameters, gradients, strict=True):
-        parameter.grad = gradient.contiguous()  # the fused step ignores strides
-    optimiser.step()
-    for parameter in parameters:
-        parameter.grad = None
-
-
 def check_finite(train: list[float], validation: list[float], rate: float, model: Model) -> None:
     """Stop a training whose last losses show that it has diverged."""
     if not math.isfinite(train[-1] + validation[-1]):
@@ -86,12 +77,12 @@ def train_with_early_stopping(loss: TrainingLoss) -> History:
     batch_size = model.batch_size or default_batch_size(items, 16 if model.folds > 1 else 32)
     learning_rate = model.learning_rate or default_learning_rate(batch_size)
     parameters: list[Tensor] = [p for p in network.parameters() if p.requires_grad]
-    optimiser = AdamW(parameters, learning_rate, weight_decay=model.weight_decay, fused=True)
+    optimiser = Optimiser(parameters, model.weight_decay)
     average = Average(parameters, model.averaging * items / batch_size)
 
     def step(batch: Tensor) -> Tensor:
         value, gradients = value_and_gradients(loss, parameters, batch)
-        take_step(optimiser, parameters, gradients)
+        optimiser.step(gradients, learning_rate)
         average.update()
         return value
 

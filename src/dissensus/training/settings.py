@@ -65,6 +65,19 @@ ENCODERS = {
 }
 
 
+# What these families' cards ask to have before a text that is to be classified.
+_PREFIXES = {
+    r"(multilingual-)?e5-(small|base|large)(-v2|-unsupervised)?": "query: ",
+    r"nomic-embed-text-.+": "classification: ",
+}
+
+
+def usual_prefix(model: str) -> str:
+    """The prefix that an encoder was trained with, by the last part of its hub id or its path."""
+    name = model.rstrip("/").rpartition("/")[2].lower()
+    return next((prefix for known, prefix in _PREFIXES.items() if re.fullmatch(known, name)), "")
+
+
 def _as_ats(value: Any) -> Any:
     return "class" if value is True else None if value is False else value
 

@@ -5,7 +5,6 @@ also linked into a cache, which takes no more room, under a seal of their inputs
 """
 
 import os
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -32,14 +31,14 @@ class RunCache:
         with suppress(OSError):
             if (self._folder / "seal").read_bytes() == self._seal().encode():
                 for copy, output in zip(self._copies, self._outputs, strict=True):
-                    _link(copy, output)
+                    storage.link(copy, output)
                 return True
         return False
 
     def keep(self) -> None:
         """Replace what was kept by the files just written."""
         for copy, output in zip(self._copies, self._outputs, strict=True):
-            _link(output, copy)
+            storage.link(output, copy)
         storage.write_text(self._folder / "seal", self._seal())
         for checkpoint in self._folder.glob("checkpoint-*"):
             checkpoint.unlink()
@@ -57,15 +56,6 @@ def forget_run(cache: Path, folder: Path) -> None:
 def _name(cache: Path, folder: Path) -> str:
     """A run's name in the cache, however its folder is spelled and wherever the study lies."""
     return fingerprint([os.path.relpath(folder, cache)])
-
-
-def _link(source: Path, target: Path) -> None:
-    """Give a file a second name, which takes no room."""
-    with storage.atomic(target) as temporary:
-        try:
-            os.link(source, temporary)
-        except OSError:  # some file systems have no hard links
-            shutil.copyfile(source, temporary)
 
 
 def clear_caches(plan: Plan, scripts: set[str], files: set[Path]) -> None:

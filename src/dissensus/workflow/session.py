@@ -15,6 +15,7 @@ from dissensus.study.user_paths import available, check_paths, relocated
 from dissensus.workflow import launcher, snakemake_internals
 from dissensus.workflow.hardware import Hardware
 from dissensus.workflow.inputs import Inputs
+from dissensus.workflow.outdated import set_outdated_aside
 from dissensus.workflow.plan import Plan
 from dissensus.workflow.run_cache import clear_caches
 from dissensus.workflow.tracking import Calls, conda_environment
@@ -41,6 +42,8 @@ class Session:
         python = ["python" if in_conda else sys.executable, "-P", "-u", "-X", "utf8"]
         if self._uses_launcher:
             python += ["-m", launcher.__name__]
+        if study.device == "cpu":
+            snakemake_internals.ask_for_no_card(workflow)
         hardware = Hardware(study.device, study.jobs_per_gpu if is_main else None)
         self.calls = Calls(self.plan, python, hardware)
         self.finetuning_threads = hardware.finetuning_threads()
@@ -54,6 +57,7 @@ class Session:
 
     def _start(self, rules: Collection[str]) -> None:
         workflow = self._workflow
+        set_outdated_aside(Path(self.plan.prefix))
         clear_caches(self.plan, *snakemake_internals.forced(workflow))
         if snakemake_internals.runs_jobs_here(workflow):
             snakemake_internals.lift_default_rate_limit(workflow)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from snakemake.logging import logger
+from snakemake.resources import Resources
 from snakemake.settings.types import DeploymentMethod
 from snakemake_interface_logger_plugins.common import LogEvent
 
@@ -94,6 +95,24 @@ def lift_default_rate_limit(workflow: Any) -> None:
     limit = workflow.scheduling_settings.max_jobs_per_timespan
     if limit and (limit.max_jobs, limit.timespan) == _DEFAULT_RATE:
         _replace(workflow.scheduler, "job_rate_limiter", None)
+
+
+def ask_for_no_card(workflow: Any) -> None:
+    """Drop the requests for a GPU, and for its partition, that a profile has set for any rule.
+
+    A profile is read before the config, and so cannot know that the study keeps to the CPU.
+    """
+    requests = workflow.resource_settings._parsed_overwrite_resources
+    for rule, asked in requests.items():
+        for_card = {
+            name
+            for name, value in asked.items()
+            if name in ("gpu", "gpu_model")
+            or (name in ("gres", "slurm_extra") and "gpu" in str(value.raw))
+        }
+        if for_card:
+            dropped = for_card | {"slurm_partition"}
+            requests[rule] = Resources({k: v for k, v in asked.items() if k not in dropped})
 
 
 def keep_going_in_a_group(workflow: Any, wildcards: Any) -> list[str]:

@@ -1,27 +1,32 @@
-"""Opening a file's text: gzip, the encoding, and the limits on size."""
+"""Opening a file's text: gzip, the encoding, and the limits on size.
+
+No encoding is guessed. A file is what its byte-order mark says, or what the user names, or UTF-8.
+"""
 
 import codecs
 import gzip
 import io
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, cast
-
-import chardet
 
 from dissensus.core import limits
 from dissensus.core.errors import InputError
 
 _BLOCK = 2**20
-# Left to choose among all encodings, chardet misreads half of the Windows-1252 files. It takes
-# short ones for Windows-1250 or 1254, so those are left to --encoding.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5hkscs"),
-)
+_MARKS = {  # UTF-32 comes first, as one of its marks starts with one of UTF-16's
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+# A byte that the encoding lacks is read as NUL, which no text holds, so one search finds both.
+_AS_NUL = "dissensus.nul"
+codecs.register_error(_AS_NUL, lambda error: ("\0", cast(UnicodeDecodeError, error).end))
 
 
 @dataclass(frozen=True)
@@ -32,9 +37,9 @@ class TextFile:
     packed: bool
     encoding: str
 
-    def open(self) -> IO[str]:
+    def open(self) -> io.TextIOWrapper:
         """The text from its start, with every line end as a line feed."""
-        return io.TextIOWrapper(_binary(self.path, self.packed), self.encoding)
+        return io.TextIOWrapper(_binary(self.path, self.packed), self.encoding, _AS_NUL)
 
     def lines(self) -> Iterator[str]:
         """Each line with its line end."""
@@ -47,42 +52,62 @@ class TextFile:
 
 
 def text_file(path: Path, encoding: str | None) -> TextFile:
-    """The file in the encoding given or detected, checked whole so that no later read can fail."""
+    """The file in its encoding, checked whole so that no later read can fail."""
     with path.open("rb") as stream:
         packed = stream.read(2) == b"\x1f\x8b"
-    sample = next(filter(_is_beyond_ascii, _blocks(path, packed)), b"")
-    name = (
-        encoding
-        or chardet.detect(sample, max_bytes=_BLOCK, include_encodings=_ENCODINGS)["encoding"]
-    )
-    if name is None:
-        raise InputError(
-            f"{path} is not a text file. Save the ratings as CSV, TSV, JSON, Parquet or xlsx."
-        )
-    name = codecs.lookup(name).name
-    file = TextFile(path, packed, "utf-8-sig" if name == "utf-8" else name)
-    if sample or encoding:
-        _check_decodes(file)
+    try:
+        with _binary(path, packed) as binary:
+            start = binary.read(4)
+        marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
+        file = TextFile(path, packed, marked or encoding or "utf-8")
+        if file.encoding == encoding and not marked:
+            _check_named_encoding(file)
+        if line := _first_bad_line(file):
+            raise _unreadable(file, line, is_marked=bool(marked))
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise InputError(f"{path} is a damaged or cut-off gzip file. Copy it again.") from None
     return file
 
 
-def _is_beyond_ascii(data: bytes) -> bool:
-    return not data.isascii() or b"\0" in data  # English in UTF-16 is ASCII and zeros
-
-
-def _check_decodes(file: TextFile) -> None:
-    """Refuse a file with bytes that its encoding lacks, and name their line."""
-    decoder, line = codecs.getincrementaldecoder(file.encoding)(), 1
-    try:
-        for block in _blocks(file.path, file.packed):
-            line += decoder.decode(block).count("\n")
-        decoder.decode(b"", final=True)
-    except UnicodeError as error:
-        line += getattr(error, "object", b"")[: getattr(error, "start", 0)].count(b"\n")
+def _check_named_encoding(file: TextFile) -> None:
+    """Refuse an encoding that would garble a file of UTF-8, as one flag serves several files."""
+    if file.encoding in ("utf-16", "utf-32"):
         raise InputError(
-            f"{file.path}, line {line}: the text does not read as {file}. Save the file as UTF-8, "
-            "or name its encoding with --encoding (such as cp1252, cp1250 or shift_jis)."
-        ) from None
+            f"{file.path} has no byte-order mark. Pass --encoding {file.encoding}-le or "
+            f"--encoding {file.encoding}-be."
+        )
+    as_utf8 = replace(file, encoding="utf-8")
+    if file.encoding.startswith("utf-8") or _first_bad_line(as_utf8):
+        return
+    if not all(map(str.isascii, _blocks(as_utf8))):
+        raise InputError(
+            f"{file.path} is UTF-8, which --encoding {file.encoding} would garble. Leave that out, "
+            'and save any other file as "CSV UTF-8".'
+        )
+
+
+def _first_bad_line(file: TextFile) -> int | None:
+    """The number of the first line that is no text in the file's encoding."""
+    line = 1
+    for block in _blocks(file):
+        readable, nul, _ = block.partition("\0")
+        line += readable.count("\n")
+        if nul:
+            return line
+    return None
+
+
+def _unreadable(file: TextFile, line: int, *, is_marked: bool) -> InputError:
+    fault = f"{file.path}, line {line}: the text does not read as {file}"
+    if is_marked:
+        return InputError(
+            f"{fault}, which the file's byte-order mark says it is. Correct that line, or save "
+            'the file again as "CSV UTF-8".'
+        )
+    return InputError(
+        f'{fault}. If that line alone is damaged, correct it. Otherwise save the file as "CSV '
+        'UTF-8", or name its encoding with --encoding. The usual one for Excel is cp1252.'
+    )
 
 
 def too_large(path: Path) -> InputError:
@@ -97,13 +122,10 @@ def _binary(path: Path, packed: bool) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if packed else path.open("rb")
 
 
-def _blocks(path: Path, packed: bool) -> Iterator[bytes]:
-    room = limits.unpacked_limit(path.stat().st_size)
-    try:
-        with _binary(path, packed) as file:
-            while block := file.read(_BLOCK):
-                if packed and (room := room - len(block)) < 0:
-                    raise too_large(path)
-                yield block
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise InputError(f"{path} is a damaged or cut-off gzip file. Copy it again.") from None
+def _blocks(file: TextFile) -> Iterator[str]:
+    room = limits.unpacked_limit(file.path.stat().st_size)
+    with file.open() as text:
+        while block := text.read(_BLOCK):
+            if file.packed and text.buffer.tell() > room:
+                raise too_large(file.path)
+            yield block

@@ -9,9 +9,9 @@ from dissensus.annotators.summary import StudySummary
 from dissensus.annotators.summary_text import agreement_sentence
 from dissensus.core import parquet
 from dissensus.core.items import Items
+from dissensus.model.model_folders import earlier_model_note, latest_record
 from dissensus.model.record import ModelRecord
 from dissensus.model.report import Statements, statements
-from dissensus.model.stored import read_record
 from dissensus.reading.settings import INPUT_KINDS
 from dissensus.render.display_names import block_title, named
 from dissensus.render.html import embedded, render
@@ -91,10 +91,15 @@ def dataset_section(
     model: ModelRecord,
     folder: str,
     blocks: list[EncoderSection],
+    earlier_model: str = "",
 ) -> DatasetSection:
-    """One dataset's part of the report. `folder` is where its exported model lies."""
+    """One dataset's part of the report. `folder` is where its exported model lies.
+
+    `earlier_model` says so, if that folder does not hold the model that the report is about.
+    """
     unknown = max(part.embedding.unknown for part in blocks)
     cautions = summary.warnings + ([unknown_warning(unknown)] if unknown else [])
+    cautions += filter(None, [earlier_model])
     with themed(Look()):
         figure = embedded(draw_disagreement(items))
     assert model.worth  # the study has just exported it
@@ -155,7 +160,8 @@ def read_section(
     return dataset_section(
         parquet.read_items(file(paths.ITEMS)),
         StudySummary.read(file(paths.SUMMARY)),
-        read_record(file(paths.MODEL)),
+        latest_record(file(paths.MODEL)),
         paths.MODEL.format(dataset=dataset),
         blocks,
+        earlier_model_note(file(paths.MODEL)),
     )

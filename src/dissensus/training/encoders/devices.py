@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, cast, get_args
 
 import torch
 
@@ -53,12 +53,12 @@ def _cuda_fault() -> InputError | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             (torch.ones(2, device="cuda") + 1).sum().item()
-    except RuntimeError as error:
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
         return _unusable(error)
     return None
 
 
-def _unusable(error: RuntimeError | None) -> InputError:
+def _unusable(error: Exception | None) -> InputError:
     """The cause and the remedy, for what torch said of the card or for a build with no CUDA."""
     rebuild = (
         "Install a build that suits the card and its driver, as with `make install TORCH=cu126`."
@@ -99,11 +99,15 @@ def cuda_kernels(device: str) -> Iterator[None]:
     """
     with ExitStack() as undo:
         if device == "cuda":
-            cuda, convolutions = torch.backends.cuda, torch.backends.cudnn.conv  # type: ignore[attr-defined]
+            cuda, cudnn = torch.backends.cuda, cast(Any, torch.backends.cudnn)
             undo.callback(cuda.enable_cudnn_sdp, cuda.cudnn_sdp_enabled())
-            undo.callback(setattr, convolutions, "fp32_precision", convolutions.fp32_precision)
+            for layers in (cudnn.conv, cudnn.rnn):
+                undo.callback(setattr, layers, "fp32_precision", layers.fp32_precision)
+            undo.callback(setattr, cudnn, "allow_tf32", cudnn.conv.fp32_precision == "tf32")
             cuda.enable_cudnn_sdp(False)
-            convolutions.fp32_precision = "ieee"
+            # torch has an older and a newer setting, and reading the older fails if they differ.
+            cudnn.allow_tf32 = False
+            cudnn.conv.fp32_precision = cudnn.rnn.fp32_precision = "ieee"
         yield
 
 

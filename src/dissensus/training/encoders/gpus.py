@@ -37,9 +37,9 @@ def on_a_card(jobs_per_card: int, locks: Path) -> Iterator[None]:
 
     while True:
         for place, card in product(range(jobs_per_card), cards):
-            lock = FileLock(locks / f"{card.replace('/', '_')}.{place}", blocking=False)
+            lock = FileLock(locks / f"{card.replace('/', '_')}.{place}")
             with suppress(Timeout):
-                lock.acquire()
+                lock.acquire(timeout=0)
             if lock.is_locked:
                 os.environ[_VISIBLE] = card
                 try:

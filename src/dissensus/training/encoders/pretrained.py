@@ -14,14 +14,18 @@ from dissensus.training.settings import Encoder
 
 _NEEDED = ["*.json", "*.txt", "*.model", "*.codes", "*.tiktoken", "*.jinja", "*.safetensors"]
 _EXPORTS = ["onnx/*", "openvino/*", "coreml/*"]  # the same weights for other runtimes
+# These began as code of their own, which their configs still name, and transformers now has them.
+# Any other that names code only borrows a type such as bert, and would run as what it is not.
+_TAKEN_IN = ("nomic_bert", "gte", "jina_embeddings_v3", "eurobert")
 
 
 def folder_files(folder: Path) -> list[Path]:
-    """The files of an encoder's folder, hidden ones (.git, .cache) aside."""
+    """The files of an encoder's folder, apart from hidden ones (.git) and other litter."""
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
+        if path.is_file()
+        and not any(storage.is_litter(Path(part)) for part in path.relative_to(folder).parts)
     )
 
 
@@ -106,12 +110,12 @@ class Pretrained(Record):
         error. The hub's list of files says which exist, because behind a proxy the request for a
         missing file fails as if there were no network.
         """
-        from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_cache
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
         def exists(name: str) -> bool:
             if cached := try_to_load_from_cache(self.model, name, revision=self.revision):
                 return isinstance(cached, str)  # anything else says that the hub has no such file
-            if name not in list_repo_files(self.model, revision=self.revision):
+            if name not in self._listed_files():
                 return False
             hf_hub_download(self.model, name, revision=self.revision)
             return True
@@ -119,6 +123,16 @@ class Pretrained(Record):
         if exists("modules.json"):
             exists("sentence_bert_config.json")
             exists("config_sentence_transformers.json")
+
+    def _listed_files(self) -> list[str]:
+        """The hub's list of the encoder's files. `hf download` keeps a copy of it in the cache."""
+        import huggingface_hub as hub
+
+        try:
+            cached = hub.get_cached_repo_tree(self.model, revision=self.revision)
+        except hub.errors.CachedRepoTreeNotFoundError:
+            return hub.list_repo_files(self.model, revision=self.revision)
+        return [file.path for file in cached]
 
     def load(self, loader: Callable[..., Any]) -> Any:
         """Call `loader` as one would `from_pretrained`, keeping to the cache if that is whole.
@@ -157,7 +171,8 @@ def safe_loading() -> dict[str, Any]:
 
 def check_whole(network: Any, *, uses_pooler: bool) -> None:
     """Refuse a transformers model that would run with other code, or with random weights."""
-    if getattr(network.config, "auto_map", None):
+    config = network.config
+    if getattr(config, "auto_map", None) and config.model_type not in _TAKEN_IN:
         raise ValueError("it has code of its own (auto_map in config.json), which is never run")
     # transformers marks each weight that it took from the file.
     missing = [

@@ -25,15 +25,18 @@ def audit(
     ratings: Path,
     items_table: Path,
     folds: Path | None = None,
-    out: Path,
+    written: Path,
 ) -> None:
-    """Store the audit's tables and its page."""
+    """Store the audit's tables and its page in the folder of `written`."""
 
     rated = parquet.read_ratings(ratings, parquet.read_items(items_table))
     with error_context(dataset):
         predicted = _cross_fitted(folds, rated) if folds else None
         result = audit_ratings(rated, positive_from, predicted)
-    write_files(out, replace(result, dataset=dataset, question=question).own_files())
+    files = replace(result, dataset=dataset, question=question).own_files()
+    for sentence in write_files(written.parent, files, keep_edited=True):
+        print(sentence)
+    written.touch()
 
 
 def personal(*, dataset: str, ratings: Path, items_table: Path, folds: Path, out: Path) -> None:

@@ -9,8 +9,8 @@ from dissensus.core.own_parts import look_in
 from dissensus.model import selection
 from dissensus.model.annotator_effects import AnnotatorEffects
 from dissensus.model.build import build_model, item_inputs, now
+from dissensus.model.model_folders import export_from_study
 from dissensus.model.risk_control import RiskTargets
-from dissensus.model.stored import write_model, write_refusal
 from dissensus.study.settings import MetricSettings
 from dissensus.study.stored_runs import load_predictions, open_matrix
 from dissensus.training.encoders.embeddings import EmbeddingRecord
@@ -34,9 +34,9 @@ def export(
     embeddings: list[Path],
     vectors: list[Path],
     personal: Path | None = None,
-    out: Path,
+    written: Path,
 ) -> None:
-    """Store the best model or, if its promise is refused, only its record.
+    """Store the best model in the folder of `written`. If its promise is refused, the last stays.
 
     `folders` and `embeddings` have an entry for each encoder, and `vectors` has two: its features
     and its layers.
@@ -65,7 +65,6 @@ def export(
         personal=AnnotatorEffects.read(personal) if personal else None,
         **facts,
     )
-    if model.record.promise_refused:
-        write_refusal(out, model.record)
-    else:
-        write_model(out, model)
+    for sentence in export_from_study(written.parent, model):
+        print(sentence)
+    written.touch()
