@@ -7,7 +7,7 @@ from scipy import stats
 
 import dissensus
 from dissensus.cli import main
-from validation.estimates import prediction_powered_means
+from dissensus.judges.estimate.prediction_powered import Design, plain_means
 
 KEYS = {"item": "id", "rating": "rating", "scale": "1..5"}
 FLAGS = ["--item", "id", "--rating", "rating", "--scale", "1..5"]
@@ -44,13 +44,13 @@ def means(table):
 def test_the_estimate_is_the_one_worked_by_hand():
     # X = 0.5 and V = 0.125; on the rated, x̄ = 0.25, ȳ = 0.4, Σdx² = 0.125 and Σdx·dy = 0.1.
     x, y = np.array([0, 0.5, 0.5, 1]), np.array([0.2, 0.6, np.nan, np.nan])
-    value = prediction_powered_means(x, y, np.zeros(4, int), 1).value
+    value = Design(~np.isnan(y), np.zeros(4, int), 1).means(x, y[:2]).value
     assert value == pytest.approx(0.4 + 0.1 / (0.125 + 2 * 0.125) * (0.5 - 0.25))
 
 
 def test_with_a_constant_judge_the_error_is_that_of_the_mean():
     y = np.random.default_rng(1).random(30)
-    people = prediction_powered_means(np.zeros(30), y, np.zeros(30, int), 1)
+    people = plain_means(y, np.zeros(30, int), 1)
     assert (people.value, np.sqrt(people.variance)) == pytest.approx((y.mean(), stats.sem(y)))
 
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -119,3 +120,10 @@ def test_tiny_scores_differ_and_equal_sums_tie(negative, positive, auc, write, c
     assert (
         json.loads(cli("score", ratings, predicted, "--json").out)["metrics"]["auc"]["value"] == auc
     )
+
+
+def test_scores_that_differ_only_far_behind_the_point_are_still_ranked(cli):
+    inputs = Path(__file__).parents[1] / "inputs"
+    files = inputs / "tiny_scores_ratings.csv", inputs / "tiny_scores_predictions.csv"
+    printed = json.loads(cli("score", *files, "--probability", "prob", "--json").out)
+    assert printed["metrics"]["auc"]["value"] == 1

@@ -1,6 +1,7 @@
 """What a model of texts sends to people, keeps of its items, and reads beside a text."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -131,3 +132,9 @@ def test_fit_takes_the_multilingual_encoder_for_them_and_says_so(encoder, monkey
         dissensus.read(FRAME.assign(text="Это очень плохой комментарий " + FRAME["text"]))
     )
     assert model.record.run.encoder == "multilingual" and "not in English" in model.verdict
+
+
+@pytest.mark.thorough
+def test_ratings_that_an_emoji_decides_are_learnt(sbert):
+    model = dissensus.fit(dissensus.read(Path(__file__).parents[1] / "inputs/emoji_ratings.csv"))
+    assert model.test["brier"] < 0.7 * model.record.test_prior["brier"]

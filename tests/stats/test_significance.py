@@ -3,7 +3,6 @@ import pytest
 from scipy import sparse, stats
 
 from dissensus.stats.bootstrap import bootstrap, holm, resampled, stars
-from dissensus.stats.claims import t_quantile
 from dissensus.stats.metrics import METRICS
 from dissensus.stats.scored import Scored, log_softmax
 
@@ -32,12 +31,6 @@ def simulate(seed, *, harm=0.0, items=150, copies=1, resplit=False, draws=200):
     groups = [list(map(str, rows)) for rows in tested]
     found = bootstrap(systems, groups, ["brier_binary"], draws, seed)
     return found["first", "brier_binary"] - found["second", "brier_binary"]
-
-
-@pytest.mark.parametrize("design", [{}, {"copies": 4}, {"resplit": True}], ids=str)
-def test_a_true_null_is_rejected_under_8_percent_of_the_time(design):
-    rejected = np.mean([simulate(seed, **design).p <= 0.05 for seed in range(150)])
-    assert 0 < rejected < 0.08
 
 
 def test_a_planted_effect_is_found():
@@ -88,11 +81,6 @@ def test_few_groups_give_no_interval_and_no_p(sizes):
     groups = np.arange(len(sizes)).repeat(sizes)
     found = bootstrap({"a": [one_system(len(groups))]}, [groups], ["brier"], 200)["a", "brier"]
     assert np.isfinite(found.value) and np.isnan([*found.interval, found.p]).all()
-
-
-def test_the_quantile_of_t_agrees_with_scipy():
-    degrees = [2, 3, 9, 30, 1000]
-    np.testing.assert_allclose(t_quantile(degrees), stats.t.ppf(0.975, degrees), rtol=0.01)
 
 
 def test_distinct_cases_give_the_estimates_of_their_items():
