@@ -5,7 +5,7 @@ TORCH_INDEX ?= https://download.pytorch.org/whl
 TORCH_CPU_INDEX ?= $(TORCH_INDEX)/cpu
 # TORCH names a build, such as cpu or cu126.
 
-.PHONY: run install check test test-all validate test-gpu test-slurm bench lint format schema
+.PHONY: run install check test test-thorough test-all test-versions mutate validate test-gpu test-slurm bench lint format schema
 
 run: install
 	$(BIN)/dissensus run config.yaml --out .
@@ -20,8 +20,25 @@ check: .venv/installed-dev
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not thorough"
 
-test-all: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+test-thorough: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m thorough
+
+test-all: test test-thorough
+
+# The tests without constraints.txt: at the newest versions, or at the lowest that are declared.
+RESOLUTION ?= lowest-direct
+OTHER := .cache/$(RESOLUTION)
+test-versions:
+	$(PYTHON) -m venv --clear $(OTHER)
+	$(OTHER)/bin/pip install uv
+	$(OTHER)/bin/uv pip install --python $(OTHER) --resolution $(RESOLUTION) --editable .
+	$(OTHER)/bin/uv pip install --python $(OTHER) --editable '.[dev]'
+	$(OTHER)/bin/pytest --numprocesses 2 --dist loadfile -m "not thorough"
+
+mutate: .venv/installed-dev
+	$(INSTALL) mutmut
+	$(BIN)/mutmut run $(MUTANTS)
+	$(BIN)/mutmut results
 
 validate: .venv/installed-dev
 	$(BIN)/python -m validation $(CHECKS)

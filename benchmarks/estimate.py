@@ -14,21 +14,38 @@ import pandas as pd
 
 import dissensus
 from benchmarks.harness import timed
-from validation.estimates import FIRST_TASKS, prediction_powered_means, replayed, task
+from dissensus.judges.estimate.prediction_powered import Design
+from validation import real
+from validation.estimates import CHOSE_THE_RECIPE, TASKS, true_figures
 from validation.files import tournament
 
 REPLAYS = 500
+
+
+def task(mirror, name, quantity):
+    """People's figure and gpt-4o's for each item, from 0 to 1."""
+    ratings, answers = real.judged(mirror, name)
+    answers = answers.set_index("item")["judge"]
+    people = true_figures(ratings, name)[quantity]
+    judge = (
+        TASKS[name][quantity](answers).astype(float).where(answers.notna()).reindex(people.index)
+    )
+    people, judge = ((x - 1) / 4 if quantity == "mean" else x for x in (people, judge))
+    return people.to_numpy(), judge.clip(0, 1).fillna(judge.mean()).to_numpy()
 
 
 def beside_ppi(mirror):
     from ppi_py import ppi_mean_ci  # the other benchmarks run without it
 
     rng, rows = np.random.default_rng(0), []
-    for key in FIRST_TASKS:
-        people, judges = task(mirror, key)
+    for key in CHOSE_THE_RECIPE:
+        people, judge = task(mirror, *key)
+        step = np.diff(np.unique(judge)).min(initial=1) if len(np.unique(judge)) <= 5 else 0
+        replay, place = np.indices((REPLAYS, len(people))).reshape(2, -1)
         for rated in (20, 50, 100, 200):
-            x, y, replay = replayed(judges["gpt-4o"], people, rated, REPLAYS, rng)
-            ours = prediction_powered_means(x, y, replay, REPLAYS)
+            drawn = rng.integers(len(people), size=len(replay))
+            x, y = judge[drawn], people[drawn]
+            ours = Design(place < rated, replay, REPLAYS).means(x, y[place < rated], step)
             theirs = [
                 np.ravel(ppi_mean_ci(shown[:rated], judged[:rated], judged[rated:], alpha=0.05))
                 for judged, shown in zip(np.split(x, REPLAYS), np.split(y, REPLAYS), strict=True)

@@ -20,7 +20,7 @@ test_metrics: []         # the metrics of those tests; empty stands for the usua
 table_metrics: []        # the columns of the main table; empty stands for test_metrics, or the main one
 figure_systems: []       # the systems that the main figures show; empty stands for all
 bootstrap_draws: 1000    # per significance test and interval; more where there are many tests
-ece_bins: 10             # of ECE and of the figure `reliability`
+ece_bins: 10             # of ECE and of the figure `rater_reliability`
 select_by: null          # the metric that chooses the exported model; null is brier, or rps past 11 levels
 precision: null          # the exported model's flag is promised this precision, or...
 recall: null             # ...this recall; with neither, it is set for the best F1

@@ -1,32 +1,5 @@
-"""`make validate`: each kind of statement that dissensus makes, against a truth that it never saw.
+"""`make validate`: each kind of statement that dissensus makes, against a known truth.
 
-A check is a function that takes a `Run` and yields rows. Every check is seeded.
+A check is a function that takes the folder of the real datasets and yields rows. It is seeded, and
+its draws and bounds are written in it before it is run.
 """
-
-from validation import (
-    decisions,
-    estimates,
-    from_files,
-    intervals,
-    judges,
-    labels,
-    models,
-    people,
-    studies,
-    texts,
-    verdicts,
-)
-
-CHECKS = [
-    *labels.CHECKS,
-    *people.CHECKS,
-    *intervals.CHECKS,
-    *judges.CHECKS,
-    *estimates.CHECKS,
-    *from_files.CHECKS,
-    *verdicts.CHECKS,
-    *decisions.CHECKS,
-    *models.CHECKS,
-    *texts.CHECKS,
-    *studies.CHECKS,
-]

@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
+import dissensus
 from dissensus.core.items import Coded, Items, Ratings, ReadingLog, count_levels
 from dissensus.core.scale import Scale
 
@@ -124,3 +126,22 @@ def simulate(design, seed):
 def with_levels(ratings, level):
     """The same assignment, with other answers."""
     return as_ratings(ratings.item, ratings.annotator.codes, level, ratings.items.scale)
+
+
+def audited(ratings, positive_from=None, gold=None):
+    """What `dissensus.audit` makes of these ratings as a table, and its items in their order."""
+    scale, keys = ratings.items.scale, {}
+    table = pd.DataFrame({"id": ratings.item, "rating": np.array(scale.levels)[ratings.level]})
+    if ratings.annotator.names:
+        table["annotator"], keys["annotator"] = ratings.annotator.codes, "annotator"
+    if team := ratings.attributes.get("annotators:team"):
+        table["team"], keys["by_annotator"] = np.array(team.names)[team.codes], "team"
+    if gold is not None:
+        table["gold"], keys["gold"] = gold[ratings.item], "gold"
+    keys |= {
+        "scale": list(scale.levels),
+        "nominal": not scale.ordered,
+        "positive_from": positive_from,
+    }
+    result = dissensus.audit(dissensus.read(table, item="id", rating="rating", **keys))
+    return result, result.items.sort_index()

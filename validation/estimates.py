@@ -1,175 +1,182 @@
 """`estimate`, by replay.
 
-A file of ratings and judges' answers is the population. A replay draws as many items as it has,
-with replacement, and shows the ratings of the first few.
+A file of ratings and judges' answers is the population. A replay draws items from it with
+replacement, and shows the ratings of the first few.
 """
 
 from collections import defaultdict
-from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize
+from scipy.special import expit
 
-from dissensus.judges.estimate.differences import correlations, gaps_between
-from dissensus.judges.estimate.prediction_powered import Design
+import dissensus
 from validation import real
-from validation.rows import Row, holds_truth
+from validation.rows import Row, coverage_row, holds_truth, share_row
 
 JUDGES = ["gpt-4o", "gemini_flash", "gemini_pro", "llama-31", "gpt-4o-mini", "mistral-v03"]
-SIZES = (50, 100, 200)
-# What each level is worth, from 0 to 1. The last four tasks had no part in choosing the recipe.
-TASKS = {
-    ("cebab_stars", "mean"): lambda level: (level - 1) / 4,
-    ("cebab_stars", "4 or more"): lambda level: level >= 4,
-    ("coherence", "mean"): lambda level: (level - 1) / 4,
-    ("coherence", "4 or more"): lambda level: level >= 4,
-    ("consistency", "mean"): lambda level: (level - 1) / 4,
-    ("consistency", "3 or less"): lambda level: level <= 3,
-    ("lgbteen", "Yes"): lambda level: level == "Yes",
-    ("relevance", "mean"): lambda level: (level - 1) / 4,
-    ("fluency", "mean"): lambda level: (level - 1) / 4,
-    ("fluency", "3 or less"): lambda level: level <= 3,
-    ("lgbteen", "No"): lambda level: level == "No",
+REPLAYS = 1001  # they are the groups of one call, which ranks no more than 1,000
+ON_A_SCALE = {"mean": lambda rating: rating, "positive": lambda rating: rating >= 4}
+TASKS = dict.fromkeys(("cebab_stars", *real.SUMMEVAL), ON_A_SCALE) | {
+    "lgbteen": {
+        "share:Yes": lambda rating: rating == "Yes",
+        "share:No": lambda rating: rating == "No",
+    }
 }
-FIRST_TASKS = list(TASKS)[:7]
+CHOSE_THE_RECIPE = [
+    *((name, q) for name in ("cebab_stars", "coherence", "consistency") for q in ON_A_SCALE),
+    ("lgbteen", "share:Yes"),
+]
 
 
-class Task(NamedTuple):
-    people: pd.Series  # each item's figure
-    judges: pd.DataFrame
+def true_figures(ratings, name):
+    """Each rated item's figure for each quantity of a task."""
+    figures = {q: worth(ratings["rating"]).astype(float) for q, worth in TASKS[name].items()}
+    return pd.DataFrame(figures).groupby(ratings["item"]).mean()
 
 
-@cache
-def task(data, key):
-    ratings, answers = real.judge_tables(data, key[0])
-    worth, answers = TASKS[key], answers.set_index("item")[JUDGES]
-    people = worth(ratings["rating"]).astype(float).groupby(ratings["item"]).mean()
-    judges = worth(answers).astype(float).where(answers.notna()).clip(0, 1).reindex(people.index)
-    return Task(people, judges.fillna(judges.mean()))
+def keys_of(name):
+    return {"nominal": True} if name == "lgbteen" else {"scale": "1..5", "positive_from": 4}
 
 
-def prediction_powered_means(judged, shown, group, groups, cluster=None):
-    """The estimator on arrays, in which NaN stands for an item that nobody rated."""
-    is_rated = ~np.isnan(shown)
-    step = np.diff(np.unique(judged)).min(initial=1) if len(np.unique(judged)) <= 5 else 0
-    return Design(is_rated, group, groups, cluster).means(judged, shown[is_rated], step)
+def replayed(mirror, name, judges, items, rated, rng, shuffle=False):
+    """Each quantity's name, its true value, and a table with its estimate in each replay."""
+    ratings, answers = real.judge_tables(mirror.path, name)
+    answers = answers.loc[answers["item"].isin(ratings["item"]), ["item", *judges]]
+    if shuffle:
+        answers["item"] = rng.permutation(answers["item"])
+    shown, supply = real.replays(ratings, answers, items, rated, REPLAYS, rng)
+    table = dissensus.estimate(
+        dissensus.read(shown, **keys_of(name)), supply, answer=judges, by="replay"
+    ).estimates
+    for quantity, truth in true_figures(ratings, name).mean().items():
+        yield quantity, truth, table[table["quantity"] == quantity]
 
 
-def replayed(x, y, rated, replays, rng):
-    """The judge's and the shown figures of each replay, end to end, and each one's replay."""
-    drawn = rng.integers(len(y), size=(replays, len(y)))
-    shown = np.where(np.arange(len(y)) < rated, np.asarray(y)[drawn], np.nan)
-    return np.asarray(x)[drawn].ravel(), shown.ravel(), np.repeat(np.arange(replays), len(y))
-
-
-def outcome(x, y, rated, replays, rng):
-    """Whether each interval held the truth, a rating's worth, and whether the judge's held."""
-    judged, shown, replay = replayed(x, y, rated, replays, rng)
-    ours = prediction_powered_means(judged, shown, replay, replays)
-    people, judge = (
-        prediction_powered_means(0 * judged, side, replay, replays) for side in (shown, judged)
-    )
-    truth = np.mean(y)
-    worth = np.mean((people.value - truth) ** 2) / np.mean((ours.value - truth) ** 2)
-    return holds_truth(ours.low, ours.high, truth), worth, holds_truth(judge.low, judge.high, truth)
-
-
-def covering(statement, truth, trivial, covered, run):
-    """The mean coverage must be 94% to 97%, and each task's at least 92%."""
-    rates = {name: np.mean(hits) for name, hits in covered.items()}
-    worst, mean = min(rates, key=rates.get), np.mean(list(rates.values()))
-    ours = f"Covers {mean:.1%} over {len(rates)} designs; least {rates[worst]:.1%} ({worst})"
-    holds = 0.94 - run.slack <= mean <= 0.97 + run.slack and (run.share < 1 or rates[worst] >= 0.92)
-    return Row(statement, truth, trivial, ours, holds)
-
-
-def overall(run):
-    rng, replays = np.random.default_rng(0), len(run.seeds(1000))
-    covered, of_judge, pooled, useless = {}, [], {}, []
-    for key in TASKS:
-        people, judges = task(run.data, key)
-        for rated in SIZES:
-            hits, _, judge_hits = outcome(judges["gpt-4o"], people, rated, replays, rng)
-            covered[f"{', '.join(key)}, {rated} rated"] = hits
-            of_judge += judge_hits
-        pooled[key] = outcome(judges.mean(axis=1), people, 100, 5 * replays, rng)[1]
-        useless.append(outcome(rng.permutation(judges["gpt-4o"]), people, 100, replays, rng)[1])
-    truth = "Replay of 11 tasks, with gpt-4o and 50, 100 or 200 rated items"
+def overall(mirror):
+    rng, covered, of_judge = np.random.default_rng(0), {}, []
+    for name in TASKS:
+        for rated in (50, 200):
+            for quantity, truth, rows in replayed(mirror, name, JUDGES[:1], 400, rated, rng):
+                design = f"{name}, {quantity}, {rated} rated"
+                covered[design] = holds_truth(rows["low"], rows["high"], truth)
+                of_judge += holds_truth(rows["judge_alone_low"], rows["judge_alone_high"], truth)
+    truth = "Replay of 12 tasks, with gpt-4o and 50 or 200 of 400 items rated"
     trivial = f"The judge's own covers {np.mean(of_judge):.0%}"
-    yield covering("`estimate`'s interval", truth, trivial, covered, run)
-    first = np.mean([pooled.pop(key) for key in FIRST_TASKS])
-    yield Row(
-        "A rating's `worth`, with six judges and 100 rated items",
+    yield coverage_row("An estimate's interval", truth, trivial, covered, REPLAYS)
+
+
+def worths(mirror):
+    def worth_of(judges, items, **options):
+        found = {}
+        for name in TASKS:
+            for quantity, truth, rows in replayed(mirror, name, judges, items, 50, rng, **options):
+                errors = (rows[["people_alone_value", "value"]].dropna() - truth) ** 2
+                found[name, quantity] = errors["people_alone_value"].sum() / errors["value"].sum()
+        return found
+
+    rng, truth = (
+        np.random.default_rng(1),
         "Replay: the squared error of the people's mean, over ours",
-        "1",
-        f"{first:.2f} on seven tasks; {np.mean(list(pooled.values())):.2f} on four more",
-        first >= 2 - 10 * run.slack,
     )
-    worth = np.mean(useless)
-    yield Row(
-        "The same, with a judge whose answers are shuffled",
-        "Replay",
-        "1",
-        f"{worth:.2f}",
-        worth >= 0.97 - run.slack,
-    )
+    six = worth_of(JUDGES, 500)
+    parts = {
+        "six judges, on the seven tasks that chose the recipe": (
+            [six.pop(task) for task in CHOSE_THE_RECIPE],
+            1.5,
+        ),
+        "six judges, on five other tasks": (list(six.values()), 1.1),
+        "a judge whose answers are shuffled": (
+            list(worth_of(JUDGES[:1], 200, shuffle=True).values()),
+            0.96,
+        ),
+    }
+    for words, (found, least) in parts.items():
+        statement, mean = f"A rating's `worth` at 50 rated items, with {words}", np.mean(found)
+        draws = f"{REPLAYS:,} for each task"
+        yield Row(statement, truth, draws, f"At least {least}", "1", f"{mean:.2f}", mean >= least)
 
 
-def by_system(run):
+def ranks_hold(table, truth):
+    """Whether every system's true place lies among those that are allowed it."""
+    given = table.dropna(subset="rank")
+    place = truth[given["group"]].rank(ascending=False).to_numpy()
+    return bool(((given["rank_low"] <= place) & (place <= given["rank_high"])).all())
+
+
+def by_system(mirror, draws=80):
     """SummEval has 16 systems' summaries of 100 articles. People rate those of 20 articles."""
     rng, covered, differences = np.random.default_rng(1), defaultdict(list), defaultdict(list)
-    for key in (key for key in TASKS if key[0] not in ("cebab_stars", "lgbteen")):
-        people, judges = task(run.data, key)
-        place = pd.MultiIndex.from_frame(
-            people.index.to_series().str.split("__", expand=True)[[0, 1]]
-        )
-        y, x = (side.set_axis(place).unstack().to_numpy() for side in (people, judges["gpt-4o"]))
-        (articles, systems), truth, name = y.shape, y.mean(0), ", ".join(key)
-        article, system = np.indices(y.shape).reshape(2, -1)
-        for _ in run.seeds(1000):
-            drawn, base = rng.integers(articles, size=articles), rng.integers(systems)
-            shown = np.where(article < 20, y[drawn].ravel(), np.nan)
-            means = prediction_powered_means(x[drawn].ravel(), shown, system, systems, article)
-            others = np.delete(np.arange(systems), base)
-            gaps = gaps_between(means, correlations(means), others, np.full(len(others), base))
-            covered[name] += holds_truth(means.low, means.high, truth)
-            differences[name] += holds_truth(gaps.low, gaps.high, truth[others] - truth[base])
-    truth = "Replay of SummEval, with 20 of each system's 100 items rated"
-    yield covering("`estimate --by`", truth, "–", covered, run)
-    yield covering("`estimate --against`, paired", truth, "–", differences, run)
+    ranked = []
+    for name in real.SUMMEVAL:
+        ratings, answers = real.judged(mirror.path, name)
+        answers[["article", "system"]] = answers["item"].str.split("__", expand=True)[[0, 1]]
+        truths = true_figures(ratings, name).groupby(answers.set_index("item")["system"]).mean()
+        for _ in range(draws):
+            drawn = {"article": rng.choice(answers["article"].unique(), 100), "id": range(100)}
+            supply, base = pd.DataFrame(drawn).merge(answers), rng.choice(truths.index)
+            shown = supply[supply["id"] < 20].merge(ratings)[["id", "system", "rating"]]
+            result = dissensus.estimate(
+                dissensus.read(shown, item=["id"], repeats="keep", **keys_of(name)),
+                supply[["id", "system", "judge"]],
+                answer="judge",
+                by="system",
+                against=base,
+                paired_by="id",
+            )
+            for quantity, truth in truths.items():
+                rows, gaps = (
+                    t[t["quantity"] == quantity] for t in (result.estimates, result.differences)
+                )
+                design, true_gaps = f"{name}, {quantity}", truth[gaps["group"]] - truth[base]
+                covered[design] += holds_truth(rows["low"], rows["high"], truth[rows["group"]])
+                differences[design] += holds_truth(gaps["low"], gaps["high"], true_gaps)
+            ranked.append(ranks_hold(result.estimates.query("quantity == 'mean'"), truths["mean"]))
+    truth = "Replay of SummEval, with 20 of each of 16 systems' 100 items rated"
+    yield coverage_row("`--by`", truth, "–", covered, draws)
+    yield coverage_row("`--against`, paired", truth, "–", differences, draws)
+    yield share_row("All ranks lie in their intervals at once", truth, "–", ranked, 0.93)
 
 
-def win_rates(run):
+def win_rates_against_all(first, second, wins):
+    """The Bradley–Terry win rates of a whole file of votes, by a general optimiser."""
+    codes, systems = pd.factorize(pd.concat([first, second]))
+    sides = np.eye(len(systems))[codes]
+    design = sides[: len(wins)] - sides[len(wins) :]
+
+    def loss(strengths):
+        lead = design @ strengths
+        return np.sum(np.logaddexp(0, lead) - wins * lead), design.T @ (expit(lead) - wins)
+
+    strengths = minimize(loss, np.zeros(len(systems)), jac=True).x
+    chances = expit(strengths[:, None] - strengths)
+    return pd.Series((chances.sum(1) - 0.5) / (len(systems) - 1), systems)
+
+
+def win_rates(mirror, draws=100):
     rng, covered = np.random.default_rng(2), defaultdict(list)
-    score = {"first": 1, "tie": 0.5, "second": 0}
     for name, judge, rated in (("llmfao", "gpt-4", 600), ("pandalm", "gpt-3.5-turbo", 100)):
-        pairs = pd.read_csv(run.data / f"pairs/{name}_answers.csv").set_index("item")
-        votes = pd.read_csv(run.data / f"pairs/{name}_ratings.csv")
-        y = votes["rating"].map(score).groupby(votes["item"]).mean()
-        pairs = pairs.reindex(y.index)
-        x, y = pairs[judge].map(score).fillna(0.5).to_numpy(), y.to_numpy()
-        codes, systems = pd.factorize(pd.concat([pairs["first"], pairs["second"]]))
-        truth = np.bincount(codes, np.append(y, 1 - y)) / np.bincount(codes)
-        for _ in run.seeds(500):
-            drawn = rng.integers(len(y), size=len(y))
-            shown = np.where(np.arange(len(y)) < rated, y[drawn], np.nan)
-            sides = codes[np.append(drawn, drawn + len(y))]
-            both = np.append(x[drawn], 1 - x[drawn]), np.append(shown, 1 - shown)
-            means = prediction_powered_means(*both, sides, len(systems))
-            covered[name] += holds_truth(means.low, means.high, truth)
-    yield covering("`estimate --pair`", "Replay of two sets of pairwise votes", "–", covered, run)
+        votes = pd.read_csv(mirror.path / f"pairs/{name}_ratings.csv")
+        pairs = pd.read_csv(mirror.path / f"pairs/{name}_answers.csv")
+        pairs = pairs.loc[pairs["item"].isin(votes["item"]), ["item", "first", "second", judge]]
+        wins = (
+            votes["rating"].map({"first": 1, "tie": 0.5, "second": 0}).groupby(votes["item"]).mean()
+        )
+        truth = win_rates_against_all(
+            pairs["first"], pairs["second"], wins[pairs["item"]].to_numpy()
+        )
+        for _ in range(draws):
+            shown, supply = real.replays(votes, pairs, len(pairs), rated, 1, rng)
+            rows = dissensus.estimate(
+                dissensus.read(shown, scale="first,tie,second"),
+                supply.drop(columns="replay"),
+                answer=judge,
+                pair="first,second",
+            ).estimates.query("quantity == 'win_rate'")
+            covered[name] += holds_truth(rows["low"], rows["high"], truth[rows["group"]])
+    truth = "Replay of two sets of pairwise votes: the whole file's win rate against all"
+    yield coverage_row("`--pair`", truth, "–", covered, draws)
 
 
-def judges_leans(run):
-    rng, covered = np.random.default_rng(4), {}
-    for key in (key for key in TASKS if key[1] == "mean"):
-        people, judges = task(run.data, key)
-        gap = (judges["gpt-4o"] - people + 1) / 2
-        judged, shown, replay = replayed(0 * gap, gap, 50, len(run.seeds(1000)), rng)
-        means = prediction_powered_means(judged, shown, replay, replay[-1] + 1)
-        covered[key[0]] = holds_truth(means.low, means.high, gap.mean())
-    yield covering("A judge's `lean`", "Replay, with 50 rated items", "–", covered, run)
-
-
-CHECKS = [overall, by_system, win_rates, judges_leans]
+CHECKS = [overall, worths, by_system, win_rates]

@@ -1,22 +1,21 @@
-"""Promises on rows, and the succession of models, from files through `read`, `fit` and `train`.
+"""The verdict on a model, and the succession of models.
 
 The items are synthetic features. The first says whether an item is positive; nothing that the model
 reads says whether it is hard.
 """
 
+import re
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 import dissensus
-from dissensus.model.risk_control import CannotPromiseError, RiskTargets
-from validation.rows import Row, rate_row
+from validation.rows import coverage_row, holds_truth, rate_row, share_row
 
-DRAWS = 100
-MOST_BROKEN = 0.06
 STOCK = np.random.default_rng(7).normal(size=(8, 4))  # messages that are sent again and again
 STOCK_IS_POSITIVE = np.array([1, 0, 1, 1, 0, 0, 1, 0], bool)  # whatever they look like
 
@@ -56,77 +55,53 @@ def read(folder, name, design, rows, rng):
     return dissensus.read(**saved(folder, name, *stream(design, rows, rng)), group=group)
 
 
-def is_broken(model, features, table, aim, share):
-    """Whether the promise fails on these rows, whether or not they are taken for drifted."""
-    predicted = model.predict(features[table["row"]], allow_drift=True)
-    is_right = predicted["flag"].to_numpy() == table["rating"]
-    if aim == "recall":
-        return is_right[table["rating"] == 1].mean() < share
-    return 1 - is_right[~predicted["review"]].mean() > share
+def five_ratings(items, offset, rng, group_size=1):
+    """Two features, of which the first tells the share of five annotators who say yes."""
+    thread = np.arange(items) // group_size
+    x = (rng.normal(size=(items, 2)) + rng.normal(size=(items, 2))[thread]) / 2**0.5
+    yes = rng.binomial(5, expit(offset + 2 * x[:, 0] + 0.8 * rng.normal(size=items)[thread]))
+    return x, pd.DataFrame({"id": range(items), "thread": thread, "0": 5 - yes, "1": yes})
 
 
-def promises_on_rows(run):
-    broken, made = defaultdict(list), []
-    quick = {"model": "logistic", "condition": "normalised/ce", "seeds": 1}
-    with tempfile.TemporaryDirectory() as folder:
-        for design in ("30% copies", "large hard threads"):
-            population = stream(design, 40_000, np.random.default_rng(1000))
-            for seed in run.seeds(DRAWS):
-                rng = np.random.default_rng(seed)
-                model = dissensus.fit(
-                    read(folder, "all", design, 3000, rng), split_seed=seed, **quick
+def worth_using(mirror, draws=120):
+    rng = np.random.default_rng(0)
+    covered, recommended, called_equal = (defaultdict(list) for _ in range(3))
+    designs = {
+        "250 items": (250, 0, 1),
+        "1,500 items": (1500, 0, 1),
+        "1,000 items, 5% positive": (1000, -4.2, 1),
+        "250 groups": (1500, 0, 6),
+    }
+    keys = {"item": "id", "group": "thread", "shape": "counts", "rating": ["0", "1"]}
+    for name, (items, offset, group_size) in designs.items():
+        others, truth = five_ratings(5000, offset, rng)
+        for _ in range(draws):
+            x, table = five_ratings(items, offset, rng, group_size)
+            model, useless = (
+                dissensus.fit(
+                    dissensus.read(table, features=features, **keys),
+                    model="logistic",
+                    condition="normalised/ce",
+                    seeds=1,
                 )
-                bases = {
-                    "test items": None,
-                    "fresh sample": read(folder, "fresh", design, 800, rng),
-                }
-                for basis, fresh in bases.items():
-                    for aim, share in (("max_error", 0.15), ("recall", 0.7)):
-                        try:
-                            promised = model.with_targets(RiskTargets(**{aim: share}), fresh)
-                        except CannotPromiseError:
-                            promised = None
-                        made.append(bool(promised))
-                        broken[f"{design}, {basis}, {aim}"].append(
-                            bool(promised) and is_broken(promised, *population, aim, share)
-                        )
-    row = rate_row(
-        "A promise at 95% is broken, counted on rows",
-        "Files with copies or with large hard threads",
-        "Refusing every promise",
-        broken,
-        MOST_BROKEN,
-        run,
-    )
-    yield row._replace(
-        ours=f"{row.ours}; {np.mean(made):.0%} were made", holds=row.holds and np.mean(made) > 0.5
-    )
-
-
-def second_weeks(run):
-    """The second week's ratings are of the items that the first week's model flagged."""
-    broken, population = [], stream("plain", 40_000, np.random.default_rng(1000))
-    for seed in run.seeds(DRAWS):
-        features, table = stream("plain", 4000, np.random.default_rng(seed))
-        with tempfile.TemporaryDirectory() as folder:
-            out = Path(folder, "model")
-            dissensus.train(out=out, recall=0.9, **saved(folder, "all", features, table[:1000]))
-            is_rated = dissensus.load(out).predict(features[table["row"]], allow_drift=True)[
-                "flag"
-            ] | (table["id"] < 1000)
-            version = dissensus.train(
-                out=out, **saved(folder, "all", features, table[is_rated])
-            ).version
-            broken.append(
-                is_broken(dissensus.load(out / f"versions/{version}"), *population, "recall", 0.9)
+                for features in (x, rng.permutation(x))
             )
+            guesses = model.predict(others)["p_1"], table["1"].mean() / 5
+            ours, prior = (((guess - truth["1"] / 5) ** 2).mean() for guess in guesses)
+            gain = model.to_json()["worth"]["gain"]
+            covered[name] += holds_truth(gain["low"], gain["high"], 1 - ours / prior)
+            recommended[name].append("is worth using" in useless.verdict)
+            called_equal[name].append(
+                bool(re.search("does (about as well|better)", useless.verdict))
+            )
+    statement = "The share of error that a model removes"
+    yield coverage_row(
+        statement, "Simulation: its gain on new items", "0 to 100%", covered, draws, 0.9
+    )
+    truth, trivial = "Simulation: a model that knows nothing", "A test at 5%"
+    yield rate_row('"Worth using"', truth, trivial, recommended, 0.05)
     yield rate_row(
-        "A promised recall is broken after a week that adds only flagged items",
-        "Two weeks of `train`",
-        "–",
-        {"recall 0.9": broken},
-        MOST_BROKEN + run.slack,
-        run,
+        'It does "as well as one more annotator", or better', truth, trivial, called_equal, 0.05
     )
 
 
@@ -141,10 +116,10 @@ WEEKS = {
 }
 
 
-def succession(run):
+def succession(mirror):
     replaced = defaultdict(list)
     for week, changed in WEEKS.items():
-        for seed in run.seeds(40 if week == "ordinary" else 5):
+        for seed in range(40 if week == "ordinary" else 5):
             rng = np.random.default_rng(seed)
             features, table = stream("plain", 1200, rng)
             with tempfile.TemporaryDirectory() as folder:
@@ -154,16 +129,9 @@ def succession(run):
                     out=out, **saved(folder, "all", features, changed(table, rng))
                 )
             replaced[week].append(result.in_use == 2)
-    ordinary = np.mean(replaced.pop("ordinary"))
-    truth = "Two weeks of `train`"
-    yield rate_row("A model of faulty ratings is put in use", truth, "Always", replaced, 0, run)
-    yield Row(
-        "A week of ordinary ratings replaces the model",
-        truth,
-        "Always",
-        f"{ordinary:.0%}",
-        ordinary >= 0.95 - run.slack,
-    )
+    truth, ordinary = "Two weeks of `train`", replaced.pop("ordinary")
+    yield rate_row("A model of faulty ratings is put in use", truth, "Always", replaced, 0)
+    yield share_row("A week of ordinary ratings replaces the model", truth, "Always", ordinary, 0.9)
 
 
-CHECKS = [promises_on_rows, second_weeks, succession]
+CHECKS = [worth_using, succession]

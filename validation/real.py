@@ -17,6 +17,26 @@ def judge_tables(mirror, name):
     return [table[table["item"].str.endswith(name)] if name != stem else table for table in tables]
 
 
+def judged(mirror, name):
+    """One criterion's ratings, and gpt-4o's answers as `judge`, of the items that have both."""
+    ratings, answers = judge_tables(mirror, name)
+    answers = answers.loc[answers["item"].isin(ratings["item"]), ["item", "gpt-4o"]]
+    return ratings, answers.rename(columns={"gpt-4o": "judge"})
+
+
+def replays(ratings, answers, items, rated, times, rng):
+    """Many samples from a file, with replacement: the ratings of the first few, and all answers.
+
+    Each drawn item gets an `id` of its own, and `replay` says which sample it is in.
+    """
+    ids = np.arange(items * times)
+    supply = answers.sample(len(ids), replace=True, random_state=rng).assign(
+        id=ids, replay=ids // items
+    )
+    shown = supply.loc[ids % items < rated, ["id", "item"]].merge(ratings)
+    return shown[["id", "rating"]], supply.drop(columns="item")
+
+
 def read_scale(mirror, name):
     """A dataset's ratings, and its first positive level."""
     if name in (*SUMMEVAL, "cebab_stars"):

@@ -1,17 +1,20 @@
-"""A row of the table, and the settings that a check runs under."""
+"""A row of the table, and the two kinds of bound that most rows have."""
 
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import binom
 
-LEAST_COVERAGE, MEAN_COVERAGE = 0.90, 0.93  # of a 95% interval: in any design, and on average
-MOST_FALSE_ALARMS = 0.07  # of a test at 5%
+VECTORS = Path(__file__).resolve().parents[1] / ".cache" / "vectors"  # all the checks share it
+_BY_LUCK = 0.01  # the chance that a row fails though every design keeps its level
 
 
 class Row(NamedTuple):
     statement: str
     truth: str
+    draws: str
+    bound: str
     trivial: str
     ours: str
     holds: bool
@@ -21,43 +24,62 @@ class NoDataError(Exception):
     """The check needs the real datasets, which are not at hand."""
 
 
-class Run(NamedTuple):
-    """The tests run a small `share` of the simulations, and allow `slack` for the luck in that.
+class Mirror(NamedTuple):
+    """Where the real datasets lie."""
 
-    A single design's rate is then mostly luck, so they hold only the mean over the designs.
-    """
-
-    mirror: Path | None
-    share: float = 1
-    slack: float = 0
-
-    def seeds(self, full: int) -> range:
-        return range(max(1, round(full * self.share)))
+    folder: Path
 
     @property
-    def data(self) -> Path:
-        if not (self.mirror and self.mirror.is_dir()):
+    def path(self) -> Path:
+        if not self.folder.is_dir():
             raise NoDataError
-        return self.mirror
+        return self.folder
 
 
-def coverage_row(statement, truth, trivial, covered, run):
+def each_of(draws, designs):
+    return f"{draws:,} for each of {len(designs)} designs" if len(designs) > 1 else f"{draws:,}"
+
+
+def coverage_row(statement, truth, trivial, covered, draws, least=0.92):
     """`covered` says, for each design, whether each of the intervals that were given held."""
     rates = {name: np.mean(hits) for name, hits in covered.items() if len(hits)}
     worst, mean = min(rates, key=rates.get), np.mean(list(rates.values()))
-    ours = f"Covers {mean:.1%} over {len(rates)} designs; least {rates[worst]:.1%} ({worst})"
-    holds = mean >= MEAN_COVERAGE - run.slack and (run.share < 1 or rates[worst] >= LEAST_COVERAGE)
-    return Row(statement, truth, trivial, ours, holds)
+    return Row(
+        statement,
+        truth,
+        each_of(draws, rates),
+        f"Covers {least:.0%} in each, and 93% on average",
+        trivial,
+        f"{mean:.1%}; least {rates[worst]:.1%} ({worst})",
+        mean >= 0.93 and rates[worst] >= least,
+    )
 
 
-def rate_row(statement, truth, trivial, happened, most, run):
-    """`happened` says, for each design, whether each trial made the false statement."""
-    rates = {name: np.mean(trials) for name, trials in happened.items()}
-    worst = max(rates, key=rates.get)
-    ours = f"At most {rates[worst]:.1%} ({worst})" if rates[worst] else "Never"
-    ours += f", over {len(rates)} designs" if len(rates) > 1 else ""
-    rate = np.mean(list(rates.values())) if run.share < 1 else rates[worst]
-    return Row(statement, truth, trivial, ours, rate <= most)
+def rate_row(statement, truth, trivial, happened, level):
+    """`happened` says, for each design, whether each draw made a false statement.
+
+    The mean must keep the `level`. A single design may pass it by what luck gives to the worst of
+    so many designs.
+    """
+    rates = {name: np.mean(draws) for name, draws in happened.items()}
+    worst, mean = max(rates, key=rates.get), np.mean(list(rates.values()))
+    draws = min(map(len, happened.values()))
+    most = binom.isf(_BY_LUCK / len(rates), draws, level) / draws if level else 0
+    bound = f"{100 * level:g}%" if level else "Never"
+    ours = f"{mean:.1%}" if mean else "Never"
+    if len(rates) > 1:
+        bound += f" on average, and {most:.1%} in each" if level else ""
+        ours += f"; at most {rates[worst]:.1%} ({worst})" if mean else ""
+    holds = mean <= level and rates[worst] <= most
+    return Row(statement, truth, each_of(draws, rates), bound, trivial, ours, holds)
+
+
+def share_row(statement, truth, trivial, happened, least):
+    """`happened` says whether each draw made a statement that is true, and should be made."""
+    share, bound = np.mean(happened), f"At least {least:.0%}"
+    return Row(
+        statement, truth, f"{len(happened):,}", bound, trivial, f"{share:.0%}", share >= least
+    )
 
 
 def holds_truth(low, high, truth):

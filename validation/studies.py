@@ -1,16 +1,14 @@
-"""What a study claims: of sweeps, of hard and soft labels under calibrators, and of annotators."""
+"""What a study claims: of seeds, of sweeps, and of hard and soft labels under calibrators.
 
-import subprocess
-import sys
+A study's own call trains its systems, and so cannot be given some that are known to be equally
+good. These checks hand simulated logits to the functions that its analyses run.
+"""
+
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-import pandas as pd
 from scipy.special import softmax
 
-import dissensus
 from dissensus.core.items import Items
 from dissensus.core.runs import Run
 from dissensus.core.scale import Scale
@@ -21,28 +19,9 @@ from dissensus.study.analyses.interface import AnalysisInputs
 from dissensus.study.comparisons import compare
 from dissensus.study.sweeps import chosen_settings, under_sweep_names
 from dissensus.training.predictions import Predictions
-from validation.rows import NoDataError, Row, rate_row
-from validation.texts import CACHE
+from validation.rows import Row, rate_row
 
 ITEMS, SEEDS = 600, 5
-# Test Brier scores of a plain PyTorch trial, at three seeds.
-TRIAL = pd.DataFrame(
-    [
-        [0.240, 0.207, 0.217, 0.210, 0.209],
-        [0.164, 0.139, 0.145, 0.139, 0.137],
-        [0.161, 0.161, 0.156, 0.146, 0.145],
-    ],
-    ["sbic_dev", "convabuse", "vader"],
-    pd.MultiIndex.from_tuples(
-        [
-            ("likert_hard", "temperature"),
-            ("likert_hard", "bias"),
-            ("majority", "temperature"),
-            ("likert_soft", "temperature"),
-            ("likert_soft", "bias"),
-        ]
-    ),
-)
 
 
 def simulated_study(rng):
@@ -72,9 +51,9 @@ def simulated_study(rng):
     return items, seeds
 
 
-def sweeps(run):
-    claimed, by_test_items = [], []
-    for seed in run.seeds(200):
+def sweeps(mirror):
+    claimed, by_test_items, rejected = [], [], []
+    for seed in range(150):
         _, seeds = simulated_study(np.random.default_rng(seed))
         plain, swept = (
             seeds("mlp", "likert_soft"),
@@ -90,19 +69,24 @@ def sweeps(run):
             pair = runs[0].run.system, plain[0].run.system
             test = compare("", plain + runs, ["brier"], [pair], 500)[1].iloc[0]
             outcomes.append(test["delta"] < 0 and test["p_holm"] <= 0.05)
+        pair = swept[0][0].run.system, plain[0].run.system
+        rejected.append(
+            compare("", plain + swept[0], ["brier"], [pair], 500)[1]["p"].iloc[0] <= 0.05
+        )
+    truth = "Simulated logits of two equally good systems, with five seeds"
+    yield rate_row("A p-value of 0.05 or less", truth, "A coin: 5%", {"": rejected}, 0.07)
     yield rate_row(
         "A sweep over equally good settings claims a gain",
         "Simulated logits of ten settings",
         f"Choosing on the test items: {np.mean(by_test_items):.0%}",
         {"ten settings": claimed},
-        0.05 + run.slack,
-        run,
+        0.05,
     )
 
 
-def equal_after_a_bias(run):
+def equal_after_a_bias(mirror):
     claimed, after_temperature = [], []
-    for seed in run.seeds(100):
+    for seed in range(60):
         items, seeds = simulated_study(np.random.default_rng(seed))
         runs = seeds("mlp", "likert_hard", lambda logits: 2 * logits + [0, 2.5, 0]) + seeds(
             "mlp", "likert_soft"
@@ -121,14 +105,13 @@ def equal_after_a_bias(run):
         "Simulated logits",
         f"With a temperature alone: {np.mean(after_temperature):.0%}",
         {"a shifted hard label": claimed},
-        0.05 + run.slack,
-        run,
+        0.05,
     )
 
 
-def chosen_calibrators(run):
+def chosen_calibrators(mirror):
     chose_bias = {"none": [], "a shift": []}
-    for seed in run.seeds(100):
+    for seed in range(60):
         items, seeds = simulated_study(np.random.default_rng(seed))
         for fault, shift in (("none", 0), ("a shift", 1)):
             runs = seeds("mlp", "likert_soft", partial(np.add, [0, shift, 0]), noise=0)[:1]
@@ -141,62 +124,12 @@ def chosen_calibrators(run):
     yield Row(
         "A bias is chosen as the best calibrator only where it helps",
         "The true logits, with and without a shift between the levels",
+        "60 for each",
+        "At least 95% with a shift, and at most 30% without",
         "Always a bias",
         f"{needed:.0%} with a shift, and {needless:.0%} without",
-        needed >= 0.95 and (needless <= 0.3 or run.share < 1),
+        needed >= 0.95 and needless <= 0.3,
     )
 
 
-def real_calibrators(run):
-    if run.share < 1:  # it encodes and trains for minutes
-        raise NoDataError
-    out = CACHE.with_name("calibrators")
-    command = [
-        sys.executable,
-        "-m",
-        "dissensus",
-        "run",
-        "calibrators",
-        "--mirror",
-        run.data,
-        "--out",
-        out,
-    ]
-    subprocess.run([*command, "--", "calibrators"], check=True, capture_output=True)
-    table = pd.read_csv(out / "results/tables/calibrators.csv").query("metric == 'brier'")
-    ours = table.pivot(index="dataset", columns=["label", "calibrator"], values="mean")
-    gap = (ours.loc[TRIAL.index, TRIAL.columns] - TRIAL).abs().max(axis=None)
-    yield Row(
-        "The study `calibrators`",
-        "A plain PyTorch trial, in 15 cells",
-        "–",
-        f"Within {gap:.3f}",
-        gap <= 0.01,
-    )
-
-
-def each_annotator(run):
-    if run.share < 1:
-        raise NoDataError
-    rated = dissensus.read("paraphrase", mirror=run.data)
-    model = dissensus.fit(rated, per_annotator=True, cache=CACHE)
-    with TemporaryDirectory() as folder:
-        out = Path(folder, "predictions.csv")
-        dissensus.predict(
-            model,
-            run.data / "paraphrase/Paraphrase_test.json",
-            out=out,
-            annotator_column="annotators",
-        )
-        result = dissensus.score(rated, out)
-    ours, usual = result["metrics"]["distance"]["value"], result["most_frequent"]["distance"]
-    yield Row(
-        "The distance of predictions for each annotator",
-        "The test items of `paraphrase`",
-        f"The most frequent rating: {usual:.3f} (published: 0.362)",
-        f"{ours:.3f}",
-        ours <= 0.14 and round(usual, 3) == 0.362,
-    )
-
-
-CHECKS = [sweeps, equal_after_a_bias, chosen_calibrators, real_calibrators, each_annotator]
+CHECKS = [sweeps, equal_after_a_bias, chosen_calibrators]

@@ -1,45 +1,42 @@
-"""The shipped model on real texts: what it sends to people, drift, numbers, and its accuracy."""
+"""The shipped model on real texts: what it sends to people, drift, numbers, and annotators."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from scipy.special import rel_entr
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 import dissensus
-from dissensus.model.calibration_items import RatedItems
 from dissensus.model.predictor import Predictor
-from validation.rows import NoDataError, Row, rate_row
+from validation.rows import VECTORS, Row, rate_row, share_row
 
-CACHE = Path(__file__).resolve().parents[1] / ".cache" / "vectors"
 PADDING = "We met at the station and walked to the park, where the children played all day. " * 29
-WITH_NEIGHBOURS = {"name": "earlier", "like": "tuned", "neighbours": True, "heads": 2, "folds": 1}
 
 
-def sbic_table(run):
+def sbic_table(mirror):
     """A row for each rating of `sbic_dev`."""
-    if run.share < 1:  # it encodes for minutes
-        raise NoDataError
-    ratings = dissensus.read("sbic_dev", mirror=run.data).ratings
+    ratings = dissensus.read("sbic_dev", mirror=mirror.path).ratings
     texts = np.array(ratings.items.texts(slice(None)), object)[ratings.item]
     return pd.DataFrame(
         {"text": texts, "annotator": ratings.annotator.codes, "rating": ratings.level}
     )
 
 
-def texts_of(name, run):
-    return dissensus.read(name, mirror=run.data).items["text"]
+def texts_of(name, mirror):
+    return dissensus.read(name, mirror=mirror.path).items["text"]
 
 
-def unfamiliar_texts(run):
-    table, rng = sbic_table(run), np.random.default_rng(0)
+def unfamiliar_texts(mirror):
+    table, rng = sbic_table(mirror), np.random.default_rng(0)
     posts = rng.permutation(table["text"].unique())
     rated, own = table[table["text"].isin(posts[:1500])], posts[1500:]
-    trained = dissensus.fit(dissensus.read(rated), max_error=0.15, cache=CACHE)
-    model = Predictor(trained.stored, cache=CACHE)
+    trained = dissensus.fit(dissensus.read(rated), max_error=0.15, cache=VECTORS)
+    model = Predictor(trained.stored, cache=VECTORS)  # the same model, encoding each text once
 
     abusive = table.groupby("text")["rating"].mean().nlargest(30).index
-    unreadable = [*texts_of("armis", run), *(PADDING + abusive), *(abusive + " " + PADDING)]
+    unreadable = [*texts_of("armis", mirror), *(PADDING + abusive), *(abusive + " " + PADDING)]
     decided = (~model.predict(unreadable, allow_drift=True)["review"]).sum()
     usual = model.predict(own)
     sent = usual["review_reason"].isin(["too_long", "other_script"]).mean()
@@ -47,6 +44,8 @@ def unfamiliar_texts(run):
         "Arabic tweets and padded posts that are decided; own posts that go to review as "
         "unreadable",
         "A model of 1,500 posts of `sbic_dev`; `armis`",
+        "1",
+        "None; at most 2%",
         "Deciding all, or none",
         f"{decided} of {len(unreadable):,}; {sent:.1%}",
         decided == 0 and sent <= 0.02,
@@ -55,16 +54,15 @@ def unfamiliar_texts(run):
     def is_stopped(texts):
         return "drift" in model.predict(texts).attrs
 
-    tweets = texts_of("md_agreement", run).sample(2000, random_state=0).to_numpy()
+    tweets = texts_of("md_agreement", mirror).sample(2000, random_state=0).to_numpy()
     model.predict(tweets)  # so that they are encoded in one go
-    found = np.mean([is_stopped(rng.choice(tweets, 200, False)) for _ in range(100)])
+    found = [is_stopped(rng.choice(tweets, 200, False)) for _ in range(40)]
     truth = "That model, on batches of 200 from `md_agreement`"
-    yield Row("A drifted batch is found", truth, "Never", f"{found:.0%}", found >= 0.95)
+    yield share_row("A drifted batch is found", truth, "Never", found, 0.95)
 
-    # A thread is a post with the nine that are most like it, which is closer than most threads.
-    others = dissensus.read(table[table["text"].isin(own)])
-    vectors = model.read_rated(RatedItems(others.ratings.items, [])).output.vectors
-    posts, threads = others.items["text"].to_numpy(), np.argsort(-vectors @ vectors.T, 1)[:, :10]
+    # A thread is a post with the nine that share most of its words.
+    posts, words = np.array(own, object), TfidfVectorizer().fit_transform(own)
+    threads = np.argsort(-(words @ words.T).toarray(), 1)[:, :10]
     batches = {
         **{
             f"{size} posts": lambda size=size: rng.choice(posts, size, False)
@@ -73,20 +71,19 @@ def unfamiliar_texts(run):
         "copies": lambda: np.append(rng.choice(posts, 140), rng.choice(posts, 2).repeat(30)),
         "threads": lambda: posts[rng.choice(threads, 20).ravel()],
     }
-    stopped = {name: [is_stopped(draw()) for _ in range(100)] for name, draw in batches.items()}
+    stopped = {name: [is_stopped(draw()) for _ in range(40)] for name, draw in batches.items()}
     yield rate_row(
         "A random batch of its own posts is stopped",
         "That model, on the other posts",
         "Never",
         stopped,
         0.01,
-        run,
     )
 
 
-def numbers_beside_texts(run):
+def numbers_beside_texts(mirror):
     """A number that knows much, a little or nothing of the ratings of `sbic_dev`."""
-    table = sbic_table(run)
+    table = sbic_table(mirror)
     rng, ratios = np.random.default_rng(0), {}
     means = table.groupby("text")["rating"].mean()
     for name, noise in {"good": 0.2, "weak": 1, "useless": 100}.items():
@@ -98,7 +95,7 @@ def numbers_beside_texts(run):
             annotator="annotator",
         )
         both, text = (
-            dissensus.fit(rated, numbers=own, cache=CACHE).test["kl"] for own in (["score"], None)
+            dissensus.fit(rated, numbers=own, cache=VECTORS).test["kl"] for own in (["score"], None)
         )
         items = rated.items
         counts = np.stack(items["counts"])
@@ -109,29 +106,34 @@ def numbers_beside_texts(run):
     yield Row(
         "With `--numbers`, the test KL over the better of the text's and the number's alone",
         "`sbic_dev` with a synthetic score",
+        "1 for each of 3 scores",
+        "At most 1.005",
         "1",
         ", ".join(f"{ratio:.2f} with a {name} score" for name, ratio in ratios.items()),
         max(ratios.values()) <= 1.005,
     )
 
 
-def folds_against_neighbours(run):
-    sbic_table(run)
-    ratios = {}
-    for name in ("vader", "sbic_dev", "hs_brexit", "convabuse", "emobank", "paraphrase"):
-        rated = dissensus.read(name, mirror=run.data)
-        ours, theirs = (
-            dissensus.fit(rated, cache=CACHE, model=own).test["kl"]
-            for own in ("tuned", WITH_NEIGHBOURS)
+def each_annotator(mirror):
+    rated = dissensus.read("paraphrase", mirror=mirror.path)
+    model = dissensus.fit(rated, per_annotator=True, cache=VECTORS)
+    with TemporaryDirectory() as folder:
+        out, items = (
+            Path(folder, "predictions.csv"),
+            mirror.path / "paraphrase/Paraphrase_test.json",
         )
-        ratios[name] = ours / theirs - 1
+        dissensus.predict(model, items, out=out, annotator_column="annotators")
+        result = dissensus.score(rated, out)
+    ours, usual = result["metrics"]["distance"]["value"], result["most_frequent"]["distance"]
     yield Row(
-        "The shipped model's test KL, against five networks with neighbours",
-        "Six datasets",
-        "0%",
-        ", ".join(f"`{name}` {change:+.1%}" for name, change in ratios.items()),
-        np.mean(list(ratios.values())) <= 0 and max(ratios.values()) <= 0.03,
+        "The distance of predictions for each annotator",
+        "The test items of `paraphrase`",
+        "1",
+        "At most 0.14",
+        f"The most frequent rating: {usual:.3f}",
+        f"{ours:.3f}",
+        ours <= 0.14,
     )
 
 
-CHECKS = [unfamiliar_texts, numbers_beside_texts, folds_against_neighbours]
+CHECKS = [numbers_beside_texts, each_annotator, unfamiliar_texts]

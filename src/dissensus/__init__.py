@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from dissensus.api.score import score
     from dissensus.api.train import train, versions
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "InputError",
     "SoftLabelClassifier",

@@ -120,6 +120,11 @@ def readme_scores():
     return dict(zip(["likert_hard", "majority", "likert_soft"], map(float, row[::2]), strict=True))
 
 
+def test_each_figure_in_the_readmes_tables_is_that_of_the_results():
+    rows = re.findall(r"^\|.*\| \d\.\d+ \|$", PAGES[0].read_text(), re.MULTILINE)
+    assert rows and set(rows) <= set((ROOT / "docs/results.md").read_text().splitlines())
+
+
 def planned(code):
     """The README's commands, of which those that take minutes are only planned."""
     return re.sub(r"^(make|snakemake) ", r"\1 -n ", code, flags=re.MULTILINE)

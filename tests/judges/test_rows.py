@@ -6,7 +6,7 @@ import pytest
 
 import dissensus
 from validation import files
-from validation.from_files import estimated, means_of
+from validation.estimate_files import estimated, means_of
 
 
 def figures(ratings, answers, setting):

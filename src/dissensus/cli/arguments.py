@@ -77,7 +77,7 @@ def _parser(called: Sequence[str]) -> Parser:
 _PURPOSES = {
     "inspect": "show how a file is read, and how much its annotators agree",
     "audit": "give each item's consensus, the items to rate again, and each annotator's habit",
-    "train": "train the recommended model, and put it in use if it is no worse than the last one",
+    "train": "train the recommended model, and put it in use unless it is clearly worse",
     "models": "list the versions that `train` keeps, or put one in use",
     "run": "train many models, compare them and report; then export the best",
     "predict": "give each new text a distribution over the levels",

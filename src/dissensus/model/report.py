@@ -98,6 +98,8 @@ def against_annotator(errors: AgainstAnnotator | None) -> str:
     widest_gap = max(abs(difference.low or 0), abs(difference.high or 0))
     if difference.verdict in words:
         lead = f"The model does {words[difference.verdict]} one more annotator"
+        if difference.verdict == Verdict.BELOW and errors.prior <= errors.annotator:
+            lead += ", but these annotators differ so much that a constant answer does too"
     elif widest_gap <= _ABOUT_AS_WELL * errors.annotator:
         lead = "The model does about as well as one more annotator"
     else:

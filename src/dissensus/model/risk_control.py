@@ -320,9 +320,9 @@ def _refusal(
     if growth:
         needed = math.ceil(round(growth * basis.items, 6))
         sentences.append(
-            f"It takes about {counted(needed, 'rated item')} that the model has not met, and has "
-            f"{basis.items:,}. Give their ratings to --calibrate-on, and draw them with "
-            f"`dissensus sample ITEMS --size {needed} --out to_rate.csv`."
+            f"That promise takes a sample of about {counted(needed, 'rated item')} that the model "
+            f"has not met. Draw one with `dissensus sample ITEMS --size {needed} --out "
+            "to_rate.csv`, and give its ratings to --calibrate-on."
         )
     else:
         sentences.append(

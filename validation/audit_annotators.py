@@ -6,13 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from dissensus.annotators.annotator_types import CARELESS, classify_annotators
-from dissensus.annotators.audit import audit_ratings
-from dissensus.annotators.groups import compare_groups
-from dissensus.stats.claims import Verdict
-from validation.designs import QUEUES, REVIEWERS, SCALES, Design, simulate, with_levels
-from validation.rows import MOST_FALSE_ALARMS, Row, coverage_row, holds_truth, least_rate, rate_row
+from validation.designs import QUEUES, REVIEWERS, SCALES, Design, audited, simulate, with_levels
+from validation.rows import (
+    Row,
+    coverage_row,
+    each_of,
+    holds_truth,
+    least_rate,
+    rate_row,
+    share_row,
+)
 
+CARELESS = ["noisy", "constant"]
 TEAMS = {
     "teams that mix freely": Design(annotators=24, team_lean=0.5),
     "teams that share a tenth": Design(annotators=24, shared=0.1, team_lean=1, lean=0.1),
@@ -27,82 +32,71 @@ def true_leans(crowd):
     return means - np.median(means)
 
 
-def leans(run):
-    covered, plainly_covered = defaultdict(list), defaultdict(list)
+def annotators_of(result):
+    return result.annotators.sort_index()
+
+
+def leans(mirror, draws=30):
+    covered, plainly_covered, marked = (defaultdict(list) for _ in range(3))
     for name, design in (SCALES | TEAMS).items():
-        for seed in run.seeds(120 if name in TEAMS or design.annotators < 10 else 30):
+        for seed in range(draws):
             crowd = simulate(design, seed)
-            fitted, truth = classify_annotators(crowd.ratings).leans, true_leans(crowd)
-            truth = np.where(fitted.subset == 0, truth[: len(fitted.value)], np.nan)
-            if (fitted.subset == 0).mean() > 0.6:  # else the audit says that it cannot compare them
-                ends = fitted.value - fitted.margin, fitted.value + fitted.margin
-                covered[name] += holds_truth(*ends, truth)
+            people, truth = annotators_of(audited(crowd.ratings)[0]), true_leans(crowd)
+            marked[name] += list(people["habit"].isin(CARELESS))
+            linked = people[people["subset"] == 1]
+            if len(linked) > 0.6 * len(people):  # else the audit says that it cannot compare them
+                ends = linked["lean_low"], linked["lean_high"]
+                covered[name] += holds_truth(*ends, truth[linked.index])
             raw = pd.Series(crowd.ratings.level).groupby(crowd.ratings.annotator.codes)
             gap = raw.mean() - raw.mean().median()
             ends = gap - 1.96 * raw.sem(), gap + 1.96 * raw.sem()
             plainly_covered[name] += holds_truth(*ends, truth[gap.index])
     trivial = f"Each one's raw mean: least {least_rate(plainly_covered):.0%}"
-    yield coverage_row(
-        "`lean_low` to `lean_high`", "Simulation: the true lean", trivial, covered, run
-    )
+    truth = "Simulation: the true lean"
+    yield coverage_row("`lean_low` to `lean_high`", truth, trivial, covered, draws, 0.9)
+    truth = "Simulation: nobody is careless"
+    yield rate_row("Someone is `noisy` or `constant`", truth, "A test at 5%", marked, 0.05)
 
 
 def team_difference(design, seed):
     """What the audit says of the two teams, and the true gap between their means."""
     crowd = simulate(design, seed)
-    habits = classify_annotators(crowd.ratings)
-    people = pd.DataFrame({"habit": habits.habit, "reliability": np.nan})
-    (difference,) = compare_groups(crowd.ratings, people, habits.leans)[1]
-    gaps = true_leans(crowd)
+    (difference,), gaps = audited(crowd.ratings)[0].differences, true_leans(crowd)
     return difference, gaps[crowd.team == 0].mean() - gaps[crowd.team == 1].mean()
 
 
-def teams(run):
+def teams(mirror, draws=60):
     covered, differ = defaultdict(list), defaultdict(list)
     for name, design in TEAMS.items():
-        for seed in run.seeds(200):
+        for seed in range(draws):
             difference, truth = team_difference(design, seed)
             covered[name] += holds_truth(*difference.gap[1:], truth)
-            difference, _ = team_difference(replace(design, team_lean=0), seed)
-            differ[name].append(difference.verdict in (Verdict.ABOVE, Verdict.BELOW))
+            verdict = team_difference(replace(design, team_lean=0), seed)[0].verdict
+            differ[name].append(bool(verdict) and verdict.value.startswith("clearly"))
     truth = "Simulation: the true gap"
-    yield coverage_row("The gap between two teams' leans", truth, "No gap", covered, run)
-    truth, trivial = "Simulation: teams that are alike", "A test at 5%"
-    yield rate_row('Two teams are "clearly" apart', truth, trivial, differ, MOST_FALSE_ALARMS, run)
+    yield coverage_row("The gap between two teams' leans", truth, "No gap", covered, draws, 0.9)
+    truth = "Simulation: teams that are alike"
+    yield rate_row('Two teams are "clearly" apart', truth, "A test at 5%", differ, 0.05)
 
     apart = Design(annotators=24, shared=0, team_items=0.8)
-    compared = [team_difference(apart, seed)[0].verdict is not None for seed in run.seeds(20)]
-    yield Row(
-        "Two teams are compared",
-        "Simulation: they share no item",
-        "Their raw means: always",
-        f"In {np.mean(compared):.0%} of draws",
-        not any(compared),
-    )
+    compared = {"": [team_difference(apart, seed)[0].verdict is not None for seed in range(20)]}
+    truth = "Simulation: they share no item"
+    yield rate_row("Two teams are compared", truth, "Their raw means: always", compared, 0)
 
 
-def false_marks(run):
+def false_marks(mirror, draws=30):
     marked = defaultdict(list)
     for name, design in QUEUES.items():
-        for seed in run.seeds(60):
-            habit = classify_annotators(simulate(design, seed).ratings).habit[:REVIEWERS]
-            marked[name] += list(~np.isin(habit, ["typical", "too_few"]))
+        for seed in range(draws):
+            people = annotators_of(audited(simulate(design, seed).ratings)[0])
+            marked[name] += list(~people["habit"].loc[: REVIEWERS - 1].isin(["typical", "too_few"]))
     yield rate_row(
-        "A mark on a reviewer of hard items",
+        "A reviewer of hard items is marked",
         "Simulation: all annotators are one process",
         "The least agreement: they come last",
         marked,
         0.05,
-        run,
     )
-    marked = defaultdict(list)
-    for name, design in SCALES.items():
-        for seed in run.seeds(20):
-            marked[name] += list(
-                np.isin(classify_annotators(simulate(design, seed).ratings).habit, CARELESS)
-            )
-    truth = "Simulation: nobody is careless"
-    yield rate_row("`noisy` or `constant`", truth, "A test at 5%", marked, 0.05, run)
 
 
 def with_idlers(design, seed):
@@ -122,36 +116,34 @@ def plain_agreement(ratings):
     )
 
 
-def careless_people(run):
+def careless_people(mirror, draws=8):
     designs = {name: SCALES[name] for name in ("balanced", "skewed", "a rare high end", "yes/no")}
     designs |= {"a rare yes": Design(cuts=(1.6,), noise=0.5), "classes": Design(ordered=False)}
     places, raw_places, is_marked, is_named = defaultdict(list), [], [], []
     for name, design in designs.items():
-        for seed in run.seeds(8):
+        for seed in range(draws):
             ratings = with_idlers(replace(design, items=2000, annotators=40), seed)
-            result = audit_ratings(ratings)
-            people = result.annotators
+            result = audited(ratings)[0]
+            people = annotators_of(result)
             places[name].append(people["reliability"].rank(method="max", pct=True)[0])
             raw_places.append(plain_agreement(ratings).rank(pct=True)[0])
             if name in ("balanced", "yes/no", "classes"):
                 is_marked += list(people["habit"][:2].isin(CARELESS))
             if name in ("balanced", "yes/no"):
-                is_named.append(any('"a2" run against' in line for line in result.warnings))
+                is_named.append(any('"2" run against' in line for line in result.warnings))
     worst = max(np.mean(draws) for draws in places.values())
     yield Row(
         "The ranking by `reliability`",
         "Simulation: one of 40 always gives the commonest answer",
+        each_of(draws, places),
+        "In the lowest 10% in each",
         f"By plain agreement, they are above up to {max(raw_places):.0%} of people",
-        f"They are in the lowest {worst:.0%}, in all {len(places)} designs",
+        f"They are in the lowest {worst:.0%}",
         worst <= 0.1,
     )
-    yield Row(
-        "`noisy`, `constant`, and the warning of a reversed scale",
-        "Simulation: planted annotators",
-        "A test with no power: 5% found",
-        f"{np.mean(is_marked):.0%} marked, and {np.mean(is_named):.0%} warned of",
-        min(np.mean(is_marked), np.mean(is_named)) >= 0.9 - run.slack,
-    )
+    truth, trivial = "Simulation: planted annotators", "A test with no power: 5%"
+    yield share_row("A careless annotator is marked", truth, trivial, is_marked, 0.9)
+    yield share_row("A reversed scale is warned of", truth, trivial, is_named, 0.9)
 
 
 CHECKS = [leans, teams, false_marks, careless_people]
