@@ -24,6 +24,7 @@ from validation import (
     models,
     promises,
     scores,
+    second_week,
     studies,
     texts,
 )
@@ -36,7 +37,7 @@ JOBS = {
     "`audit`: the items": audit_items.CHECKS,
     "`audit`: the annotators": audit_annotators.CHECKS,
     "`inspect` and `score`": [*scores.CHECKS, *judges.CHECKS],
-    "`estimate` and `sample`": [*estimates.CHECKS, *estimate_files.CHECKS],
+    "`estimate` and `sample`": [*estimates.CHECKS, *estimate_files.CHECKS, *second_week.CHECKS],
     "Promises": promises.CHECKS,
     "`train` and `predict`": [*models.CHECKS, *texts.CHECKS],
     "Studies": studies.CHECKS,

@@ -22,9 +22,7 @@ def estimated(ratings, answers, keys, as_files=False, **options):
         if as_files:
             ratings.to_csv(ratings := Path(name, "ratings.csv"), index=False)
             answers.to_csv(answers := Path(name, "answers.csv"), index=False)
-        return dissensus.estimate(
-            dissensus.read(ratings, **keys), answers, **{"answer": "judge"} | options
-        )
+        return dissensus.estimate(ratings, answers, **{"answer": "judge"} | keys | options)
 
 
 def means_of(ratings, answers, setting, as_files=True):
@@ -185,6 +183,60 @@ def tournaments(mirror, draws=100):
     yield share_row("A system gets a single place", truth, "Any place", is_single, 1)
 
 
+def ties(mirror, draws=40):
+    rng, strengths = np.random.default_rng(9), np.linspace(-1.5, 1.5, 8)
+    covered, withheld = defaultdict(list), defaultdict(list)
+    kinds = {
+        "no ties": (0, 0),
+        "40% fading": (0.95, 0),
+        "40% lasting": (0, 0.4),
+        "mixed": (0.5, 0.2),
+    }
+    for kind, (close, lasting) in kinds.items():
+        truth = files.true_win_rates(strengths, close, lasting)
+        for schedule, reach in (("like opponents", 0.4), ("one baseline", None)):
+            for _ in range(draws):
+                tables = files.tournament(strengths, 3000, 1200, rng, reach, close, lasting)
+                table = win_rates_of(*tables)
+                covered[f"{kind}, {schedule}"] += holds_truth(table["low"], table["high"], truth)
+                withheld["all"].append(table["withheld"].notna().any())
+    design = "Synthetic tournaments of 8 systems, with ties that fade with the gap or do not"
+    yield coverage_row("A win rate's interval", design, "–", covered, draws)
+    yield rate_row("A random sample's leaderboard is withheld", design, "–", withheld, 0.01)
+
+
+def thin_designs(mirror, draws=400):
+    """Strata with one rating each, and twenty judges that each know little."""
+    rng, covered = np.random.default_rng(10), defaultdict(list)
+    shares = {"12 strata": np.full(12, 50), "one large stratum": np.array([240, 360])}
+    for name, sizes in shares.items():
+        topic, run = (
+            np.tile(np.arange(len(sizes)).repeat(sizes), draws),
+            np.arange(draws).repeat(600),
+        )
+        quality = 3 + np.linspace(-0.5, 0.5, len(sizes))[topic] + rng.normal(0, 0.8, len(topic))
+        rating = np.clip(quality.round(), 1, 5)
+        judge = np.clip((quality + rng.normal(0.3, 0.7, len(topic))).round(), 1, 5)
+        answers = pd.DataFrame(
+            {"id": range(len(topic)), "run": run, "topic": topic, "judge": judge}
+        )
+        place = answers.groupby(["run", "topic"]).cumcount()
+        is_rated = place < (np.where(topic, 40, 1) if len(sizes) == 2 else 1)
+        ratings = answers[["id"]].assign(rating=rating)[is_rated]
+        rows = estimated(ratings, answers, {"scale": "1..5"}, by="run", strata="topic").estimates
+        rows = rows.query("quantity == 'mean'")
+        covered[name] = holds_truth(rows["low"], rows["high"], rating.mean())
+    for _ in range(draws):
+        quality = rng.normal(3, 0.9, 600)
+        judges = np.clip(3 + 0.15 * (quality - 3) + rng.normal(0, 1, (20, 600)), 1, 5).round()
+        answers = pd.DataFrame(judges.T.astype(int)).add_prefix("judge_").assign(id=range(600))
+        ratings = answers[["id"]].assign(rating=np.clip(quality.round(), 1, 5))[:40]
+        row = estimated(ratings, answers, {"scale": "1..5"}, answer=list(answers)[:20]).rows[0]
+        covered["20 weak judges"] += holds_truth(row.low, row.high, 3)
+    truth = "Synthetic files with one rating to a stratum, or with twenty weak judges"
+    yield coverage_row("An estimate's interval", truth, "–", covered, draws)
+
+
 def poor_judges(mirror, draws=80):
     rng, losses = np.random.default_rng(7), {}
     for name in ("cebab_stars", "coherence", "relevance"):
@@ -220,6 +272,8 @@ CHECKS = [
     chosen_samples,
     advised_sizes,
     tournaments,
+    ties,
+    thin_designs,
     poor_judges,
     users_files,
 ]

@@ -135,14 +135,19 @@ def tables(setting, rng):
     return ratings[[*key, "annotator", "rating"]], table[[*key, *about, "judge"]]
 
 
-def tournament(strengths, votes, rated, rng, reach=1.0):
+def tournament(strengths, votes, rated, rng, reach=1.0, close=0.3, lasting=0):
     """Votes between systems that mostly meet their like, of which people repeat some.
+
+    With no `reach`, all meet the weakest alone. A lead within `close` is a tie, and so is the share
+    `lasting` of all the votes.
 
     The judge favours the first answer and every second system. People see half of the pairs in the
     other order, and have two words for a tie.
     """
     names = np.array([f"model-{number:02}" for number in range(len(strengths))])
-    closeness = np.exp(-np.abs(strengths[:, None] - strengths) / reach) * (1 - np.eye(len(names)))
+    gaps, is_weakest = np.abs(strengths[:, None] - strengths), strengths == strengths.min()
+    closeness = np.exp(-gaps / reach) if reach else is_weakest[:, None] | is_weakest
+    closeness = closeness * (1 - np.eye(len(names)))
     first, second = np.divmod(
         rng.choice(closeness.size, votes, p=closeness.ravel() / closeness.sum()), len(names)
     )
@@ -156,12 +161,15 @@ def tournament(strengths, votes, rated, rng, reach=1.0):
     ].to_numpy()
     shown = np.where(is_turned, -lead[:rated], lead[:rated])
     ties = rng.choice(["tie", "tie (bothbad)"], rated)
-    ratings["winner"] = np.select([shown > 0.3, shown < -0.3], ["model_a", "model_b"], ties)
+    if lasting:
+        shown[rng.random(rated) < lasting] = 0
+    ratings["winner"] = np.select([shown > close, shown < -close], ["model_a", "model_b"], ties)
     return ratings, answers.assign(judge=np.where(seen > 0, "model_a", "model_b"))
 
 
-def true_win_rates(strengths):
+def true_win_rates(strengths, close=0.3, lasting=0):
     """Each system's share of wins against all the others equally, with a tie as half a win."""
     gaps = strengths[:, None] - strengths
-    wins = (1 / (1 + np.exp(0.3 - gaps)) + 1 / (1 + np.exp(-0.3 - gaps))) / 2
+    wins = (1 / (1 + np.exp(close - gaps)) + 1 / (1 + np.exp(-close - gaps))) / 2
+    wins = lasting / 2 + (1 - lasting) * wins
     return (wins.sum(1) - 0.5) / (len(strengths) - 1)

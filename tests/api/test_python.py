@@ -134,8 +134,7 @@ def test_save_replaces_a_model_and_nothing_else(model, saved, write, tmp_path):
     dissensus.load(copy := shutil.copytree(saved, tmp_path / "model")).save(copy)
     assert dissensus.load(copy).scale == [1, 2, 3, 4, 5]
     mine = write("precious", "model/notes.txt")
-    with pytest.raises(dissensus.InputError, match=r"notes\.txt was edited or is your own"):
-        model.save(copy)
+    model.save(copy)
     assert mine.read_text() == "precious"
 
 

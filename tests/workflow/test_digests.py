@@ -123,7 +123,7 @@ OUR_EDITS = {
     "a loss": ("core/losses.py", "_cdf_gap(logits, target).square()", "target.square()", [CRAMER]),
     "a loss that is not used": ("core/losses.py", "target).abs()", "target).abs().sqrt()", []),
     "a label": ("core/labels.py", "np.eye(2)[", "np.eye(2, 2)[", [BINARY, *SCORING, "figure"]),
-    "the optimiser": ("training/loop.py", "fused=True", "fused=False", CONDITIONS),
+    "the optimiser": ("training/optimiser.py", "fused=True", "fused=False", CONDITIONS),
     "another kind of model": ("training/linear.py", '"L-BFGS-B"', '"BFGS"', []),
     "a metric": ("stats/metrics.py", "s.q).sum(1) / 2", "s.q).sum(1)", [*SCORING, "figure"]),
     "a figure": ("study/analyses/temperature.py", '"Temperature T"', '"T"', ["figure", "report"]),

@@ -19,6 +19,7 @@ from dissensus.core.errors import InputError, naming_keywords, quoted
 from dissensus.reading.datasets import DatasetFiles
 from dissensus.reading.detect.layout import UnclearTextError
 from dissensus.reading.formats.frames import Frame
+from dissensus.reading.formats.opening import Opened
 from dissensus.reading.settings import PATH_KEYS
 from dissensus.render.result import ByQuestion, OneResult, Result, is_frame
 from dissensus.render.wording import paragraphs
@@ -57,8 +58,7 @@ class ReadResult(Result):
     def by_row(
         self, item_by: Sequence[str | None] = (), ignore: Sequence[str] = ()
     ) -> "ReadResult":
-        """The same ratings with every id as an item, which are read again unless they are so
-        already."""
+        """The same ratings with every id as an item, from the rows that are at hand."""
         source = self.source.by_row(list(filter(None, item_by)), ignore)
         return self if source.dataset == self.dataset else ReadResult(source, self.keys, self.frame)
 
@@ -150,7 +150,8 @@ def read(
 
             if scale := declared_scale(frame, column_names(entry.get("rating"))):
                 entry["scale"] = scale
-        return _read_questions(DatasetFiles(parse_dataset(entry), folder, in_memory), entry, frame)
+        files = DatasetFiles(parse_dataset(entry), folder, in_memory, Opened())
+        return _read_questions(files, entry, frame)
 
 
 def _named(value: Any, name: str, in_memory: dict[str, Any]) -> Any:
@@ -183,11 +184,6 @@ def _read_questions(source: DatasetFiles, keys: dict[str, Any], frame: Any) -> R
         if not source.dataset.item:
             raise
         return _read_questions(source.without_text(), keys, frame)
-
-
-def row_keys(item_by: Sequence[str | None], ignore: Sequence[str]) -> dict[str, Any]:
-    """The keys under which `read` gives at once what `ReadResult.by_row` would read again."""
-    return {"by_row": True, "item_by": list(filter(None, item_by)), "ignore": list(ignore)}
 
 
 def questions_of(ratings: object) -> list[ReadResult]:

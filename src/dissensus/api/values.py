@@ -41,5 +41,5 @@ def column_names(given: str | Iterable[str] | None) -> list[str]:
 
 
 def pair_names(given: str | Iterable[str] | None) -> list[str]:
-    """The two columns of a pair, which one string names with a comma between them."""
+    """Several names, which one string gives with commas between them."""
     return comma_list(given) if isinstance(given, str) else column_names(given)

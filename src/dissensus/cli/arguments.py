@@ -41,9 +41,22 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             joined.append(word)
     args = _parser(joined[:1]).parse_args(joined)
     args.snakemake = passed_on
-    # The conditions are parsed before any work is done, so that a slip shows at once.
-    args.require = [Requirement.parse(text) for text in vars(args).get("require") or []]
+    for condition in vars(args).get("require") or []:
+        Requirement.parse(condition)  # a slip shows before any work is done
+    if args.command == "score":
+        _tell_files_apart(args)
     return args
+
+
+def _tell_files_apart(args: argparse.Namespace) -> None:
+    """Without --ratings, the first of `score`'s files is the ratings."""
+    args.predictions = args.files[0 if args.ratings else 1 :]
+    args.ratings = args.ratings or args.files[:1]
+    if len(args.predictions) not in (1, 2):
+        raise InputError(
+            "`score` takes the ratings, the predictions, and perhaps a baseline. Give several "
+            "files of ratings as a folder, or each after --ratings."
+        )
 
 
 def _parser(called: Sequence[str]) -> Parser:
@@ -62,8 +75,8 @@ def _parser(called: Sequence[str]) -> Parser:
         ("predict", "MODEL FILE", _predict),
         ("export", "MODEL --onnx DIR", _export),
         ("score", "RATINGS PREDICTIONS [BASELINE]", _score),
-        ("estimate", "RATINGS ANSWERS", _estimate),
-        ("sample", "ITEMS --out CSV (--size N | --margin M)", _sample),
+        ("estimate", "RATINGS... ANSWERS", _estimate),
+        ("sample", "ITEMS --out FILE (--size N | --margin M)", _sample),
     ):
         purpose, usage = _PURPOSES[name], f"dissensus {name} {operands} [options]"
         command = commands.add_parser(
@@ -218,19 +231,16 @@ def _export(parser: Parser) -> None:
 
 
 def _score(parser: Parser) -> None:
-    parser.add_argument("files", nargs=1, metavar="RATINGS", help=_RATINGS)
     parser.add_argument(
-        "predictions",
-        type=Path,
-        metavar="PREDICTIONS",
-        help="a text or id, and a p_<level> column per level or the --answer columns",
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="RATINGS is a file, a folder, a config or a catalogue name. PREDICTIONS has a text or "
+        "id, and a p_<level> column per level or the --answer columns. BASELINE holds other "
+        "predictions, to test the difference",
     )
     parser.add_argument(
-        "baseline",
-        type=Path,
-        nargs="?",
-        metavar="BASELINE",
-        help="other predictions, to test the difference",
+        "--ratings", action="append", metavar="FILE", help="in place of RATINGS; repeatable"
     )
     _answers(
         parser, by="tells items apart, as the system does; with --answer, each value gets its lean"
@@ -247,7 +257,9 @@ def _score(parser: Parser) -> None:
 
 
 def _estimate(parser: Parser) -> None:
-    parser.add_argument("files", nargs=1, metavar="RATINGS", help="people's ratings of some items")
+    parser.add_argument(
+        "files", nargs="+", metavar="RATINGS", help="files and folders of people's ratings"
+    )
     parser.add_argument(
         "answers",
         type=Path,
@@ -273,7 +285,15 @@ def _sample(parser: Parser) -> None:
         "items", type=Path, metavar="ITEMS", help="a row for every item, with its id or text"
     )
     parser.add_argument(
-        "--out", type=Path, required=True, metavar="CSV", help="the sheet to hand to annotators"
+        "--out",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help="the sheet for annotators: .csv or .xlsx",
+    )
+    parser.add_argument("--force", action="store_true", help="replace the --out file if it exists")
+    parser.add_argument(
+        "--assign", metavar="NAMES", help="deal the items to these people, separated by commas"
     )
     amount = parser.add_mutually_exclusive_group(required=True)
     amount.add_argument("--size", type=int, metavar="N", help="new items to draw, from each group")
@@ -289,8 +309,15 @@ def _sample(parser: Parser) -> None:
         help="draw the same of these for every group, such as prompts",
     )
     parser.add_argument(
-        "--ratings", metavar="RATINGS", help="the ratings so far, whose items are not drawn again"
+        "--against", metavar="NAME", help="the --margin is that of each difference from this group"
     )
+    parser.add_argument(
+        "--ratings",
+        action="append",
+        metavar="RATINGS",
+        help="the ratings so far, whose items are not drawn again; repeatable",
+    )
+    _second_file(parser)
     parser.add_argument(
         "--answer",
         action="append",
@@ -313,10 +340,20 @@ def _answers(parser: Parser, by: str) -> None:
         "--probability", metavar="COLUMN", help="a yes/no classifier's probability of positive"
     )
     parser.add_argument("--by", dest="slice_by", metavar="COLUMN", help=by)
+    _second_file(parser)
+    parser.add_argument("--out", type=Path, metavar="DIR", help="also write the tables and a page")
+
+
+def _second_file(parser: Parser) -> None:
     parser.add_argument(
         "--pair", metavar="FIRST,SECOND", help="for pairwise votes, the columns of the two systems"
     )
-    parser.add_argument("--out", type=Path, metavar="DIR", help="also write the tables and a page")
+    parser.add_argument(
+        "--answers-where",
+        action="append",
+        metavar="COLUMN=VALUE",
+        help="as --where, for the file that is not the ratings alone; repeatable",
+    )
 
 
 def _gate(parser: Parser, example: str) -> None:

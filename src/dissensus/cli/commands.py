@@ -6,6 +6,7 @@
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,11 @@ from dissensus.cli.read_arguments import (
     default_out,
     flag_keys,
     promise_keywords,
-    read_rated_rows,
     read_ratings_file,
+    two_file_keys,
 )
-from dissensus.judges.gate import NOT_MET, unmet
-from dissensus.render.folders import check_files, write_new_file
+from dissensus.judges.gate import NOT_MET, Requirement, unmet
+from dissensus.render.folders import check_files
 
 
 def inspect(args: Namespace) -> int:
@@ -46,51 +47,49 @@ def audit(args: Namespace) -> int:
 def score(args: Namespace) -> int:
     """Print the metrics of a file of predictions, of two and their differences, or of answers."""
     result = dissensus.score(
-        read_rated_rows(args),
-        args.predictions,
-        args.baseline,
+        args.ratings,
+        *args.predictions,
         probability=args.probability,
-        answer=args.answer,
         epsilon=args.epsilon,
-        by=args.slice_by,
-        pair=args.pair,
+        **two_file_keys(args),
     )
-    return _show(result, args, args.out)
+    failures = unmet(map(Requirement.parse, args.require), result) if args.require else []
+    return _show(result, args, args.out, failures)
 
 
 def estimate(args: Namespace) -> int:
     """Print what people would say of all the items, and write the tables and page if asked."""
     result = dissensus.estimate(
-        read_rated_rows(args),
+        args.files,
         args.answers,
-        answer=args.answer,
         probability=args.probability,
-        by=args.slice_by,
         against=args.against,
         paired_by=args.paired_by,
-        pair=args.pair,
         strata=args.strata,
+        require=args.require,
+        **two_file_keys(args),
     )
-    return _show(result, args, args.out)
+    questions = getattr(result, "questions", {"": result}).values()
+    failures = [own.explanation for one in questions for own in one.gate if own.outcome != "met"]
+    return _show(result, args, args.out, failures)
 
 
 def sample(args: Namespace) -> int:
     """Write the sheet of items to rate, and say what margin it should give."""
-    from dissensus.render.text_tables import as_csv  # it imports pandas
-
-    sheet = dissensus.sample(
-        args.items,
-        size=args.size,
-        margin=args.margin,
-        by=args.slice_by,
-        paired_by=args.paired_by,
-        ratings=args.ratings,
-        answer=args.answer,
-        seed=args.seed,
-        **flag_keys(args),
+    keywords = (
+        "size",
+        "margin",
+        "against",
+        "paired_by",
+        "ratings",
+        "assign",
+        "seed",
+        "out",
+        "force",
     )
-    if len(sheet):  # Excel needs the mark to read UTF-8
-        write_new_file(args.out, [as_csv(sheet).encode("utf-8-sig")], force=False)
+    sheet = dissensus.sample(
+        args.items, **{name: getattr(args, name) for name in keywords}, **two_file_keys(args)
+    )
     return _show(sheet.attrs["result"], args)
 
 
@@ -144,12 +143,13 @@ def models(args: Namespace) -> int:
     return _show(dissensus.versions(args.folder, use=args.use), args)
 
 
-def _show(result: Any, args: Namespace, out: Path | None = None) -> int:
-    """Save the result if there is a folder for it, print it, and check it against --require.
+def _show(
+    result: Any, args: Namespace, out: Path | None = None, failures: Sequence[str] = ()
+) -> int:
+    """Save the result if there is a folder for it, print it, and then the `failures` of its gate.
 
     With --json, standard output holds the JSON alone.
     """
-    failures = unmet(args.require, result.to_json()) if args.require else []
     if out:
         result.save(out)
     if args.json:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import dissensus
-from dissensus.api.read import RatingsRead, row_keys
-from dissensus.api.values import pair_names
+from dissensus.api.read import RatingsRead
 from dissensus.core.errors import InputError, quoted
 from dissensus.core.scale import number
 from dissensus.core.settings import comma_list, folder_name
@@ -45,13 +44,19 @@ def flag_keys(args: Namespace) -> dict[str, Any]:
     if keys.get("separator") == r"\t":
         keys["separator"] = "\t"
     if "where" in keys:
-        keys["where"] = {}
-        for rule in args.where:
-            column, equals, value = rule.partition("=")
-            if not equals:
-                raise InputError(f"--where {quoted(rule)} is not COLUMN=VALUE, as in language=en.")
-            keys["where"].setdefault(column.strip(), []).append(value)
+        keys["where"] = _row_rules(args.where, "--where")
     return keys
+
+
+def _row_rules(rules: Sequence[str], flag: str) -> dict[str, list[str]]:
+    """The values to keep in each column."""
+    kept: dict[str, list[str]] = {}
+    for rule in rules:
+        column, equals, value = rule.partition("=")
+        if not equals:
+            raise InputError(f"{flag} {quoted(rule)} is not COLUMN=VALUE, as in language=en.")
+        kept.setdefault(column.strip(), []).append(value)
+    return kept
 
 
 def _level(text: str) -> Any:
@@ -68,9 +73,12 @@ def promise_keywords(args: Namespace) -> dict[str, Any]:
     }
 
 
-def read_rated_rows(args: Namespace) -> RatingsRead:
-    """The ratings of `score` or `estimate`, in which the columns that flags name have no other
-    role."""
-    return read_ratings_file(
-        args, **row_keys([args.slice_by, *pair_names(args.pair)], args.answer or [])
-    )
+def two_file_keys(args: Namespace) -> dict[str, Any]:
+    """The keywords that `score`, `estimate` and `sample` share."""
+    return flag_keys(args) | {
+        "answer": args.answer,
+        "by": args.slice_by,
+        "pair": args.pair,
+        "answers_where": _row_rules(args.answers_where or [], "--answers-where"),
+        "mirror": getattr(args, "mirror", None),
+    }

@@ -20,6 +20,7 @@ _MOST_POSITIVE = 0.8  # of the ratings; what a flag is meant to find is seldom c
 # An item's fields are its texts; a text with a span's start and end; an image's name; or its row
 # in the features.
 Fields = tuple[str, ...]
+NO_COLUMN = "\0"  # in ratings by row, stands for a cell of a column that the item's file lacks
 
 
 @dataclass
@@ -41,6 +42,7 @@ class Items:
 
     parts: dict[str, list[str]] = field(default_factory=dict)  # the columns of `item_by`, caseless
     copies: np.ndarray | None = None  # how often each occurs in the file; None stands for once
+    files: np.ndarray | None = None  # in ratings by row, the number of each one's first file
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -62,6 +64,7 @@ class Items:
             counts=self.counts[rows],
             gold=None if self.gold is None else self.gold[rows],
             copies=None if self.copies is None else self.copies[rows],
+            files=None if self.files is None else self.files[rows],
             parts={name: picked(values) for name, values in self.parts.items()},
         )
 
@@ -139,6 +142,16 @@ class ReadingLog:
 
 
 @dataclass
+class RowRecord:
+    """What ratings by row keep of their files, for the join with another table."""
+
+    blank: Items  # that have a row, and that nobody rated
+    rating_columns: list[str]
+    found: set[str]  # the columns of `where` and `text` that a file has
+    left_out: set[str]  # the ids, or else the texts, that only rows outside `where` have
+
+
+@dataclass
 class Ratings:
     """One entry per rating in each array."""
 
@@ -149,6 +162,7 @@ class Ratings:
     attributes: dict[str, Coded]
     log: ReadingLog
     scores: np.ndarray | None = None  # the numbers as they were given, where `bins` cut them
+    rows: RowRecord | None = None  # if they were read by row
 
 
 def fingerprint(parts: Sequence[str]) -> str:

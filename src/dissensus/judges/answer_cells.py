@@ -1,6 +1,7 @@
 """What one of a judge's answers means, however the judge has written it."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from dissensus.core import escape
 from dissensus.core.scale import Scale, caseless, number
 from dissensus.reading.assemble.levels import answer_levels
 from dissensus.reading.assemble.votes import VOTES, vote_of
+from dissensus.reading.formats.json_values import embedded
+from dissensus.reading.formats.nested import cell
 from dissensus.reading.settings import Reading
 
 BLANK, OFF_SCALE = -1, -2  # in place of an answer's level
@@ -18,14 +21,18 @@ _WRAPPING = " \t\r\n*_`\"'[](){}.!"
 _LABEL = re.compile(r"[^\W\d][\w *]{0,30}[:=]")  # as in "Final score:"
 _OUT_OF = re.compile(r"(.+?) *(?:/|out of) *(\d+)", re.IGNORECASE)
 
-
-# The ways in which a model is told to mark its verdict after its reasons.
+_GRADES = dict.fromkeys(["c", "correct", "pass", "passed"], True)  # C and I are Inspect's
+_GRADES |= dict.fromkeys(["i", "incorrect", "fail", "failed"], False)
+_THOUGHTS = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
+# The ways in which a model is told to mark its verdict: anywhere, at the end, or at the start.
+_VERDICT_WORDS = ("score", "rating", "verdict", "grade", "label", "result", "answer")
+_MARK = rf"(?:\[RESULT\]|\b(?:{'|'.join(_VERDICT_WORDS)})[*\"']{{0,2}} ?[:=])[ *]*"
 _VERDICT = re.compile(
     r"\[\[([^][]{1,40})\]\]|\\boxed\{([^{}]{1,40})\}|<(?:answer|score|rating|verdict)>([^<]{1,40})</"
-    r"|(?:\[RESULT\]|\b(?:rating|score|verdict|answer|label|grade|result)[*\"']{0,2} ?[:=])"
-    r"[ *]*([^\n:]{1,40})[\s}`]*$",
+    rf"|{_MARK}([^\n:]{{1,40}})[\s}}`]*$",
     re.IGNORECASE,
 )
+_OPENING = re.compile(rf"[\W_]*(?:\w+ )?{_MARK}(.{{1,40}}?)(?:\n|[.,;] | [-–—(]|$)", re.IGNORECASE)
 
 
 class ParsedAnswer(NamedTuple):
@@ -42,6 +49,27 @@ def truth_value(text: str) -> bool | None:
     return True if word in _YES else False if word in _NO else None
 
 
+def _side(word: str) -> bool | None:
+    return _GRADES.get(caseless(word), truth_value(word))
+
+
+def _verdicts(text: str) -> Iterator[str]:
+    """What may be the verdict among a judge's reasons, the likeliest first."""
+    record = embedded(text.strip("`").removeprefix("json"))
+    if isinstance(record, dict):
+        fields = {caseless(str(key)).removeprefix("final_"): own for key, own in record.items()}
+        yield from (cell(fields[word]) for word in _VERDICT_WORDS if word in fields)
+    for marked in list(_VERDICT.finditer(text))[-1:]:
+        yield next(filter(None, marked.groups()))
+    if opening := _OPENING.match(text):
+        yield opening[1]
+
+
+def has_verdict(text: str) -> bool:
+    """Whether a text holds a marked verdict that is a number, as a judge's reasons often do."""
+    return any(number(verdict.strip(_WRAPPING)) is not None for verdict in _verdicts(text))
+
+
 class AnswerReader:
     """Reads answers as the ratings were read, and also as language models write them."""
 
@@ -49,22 +77,27 @@ class AnswerReader:
         self._scale, self._as_rating = scale, answer_levels(reading, scale)
         self._is_numeric = scale.ordered and not any(isinstance(k, str) for k in scale.levels)
         self._is_binned = bool(reading.bins)
-        sides = [truth_value(str(level)) for level in scale.levels]
+        sides = [_side(str(level)) for level in scale.levels]
         self._level_of_truth = (
             {side: k for k, side in enumerate(sides)}
             if sides in ([True, False], [False, True])
             else {}
         )
 
-    def __call__(self, cell: str) -> ParsedAnswer:
+    def __call__(self, typed: str) -> ParsedAnswer:
         """The answer in a cell. `**5**`, `Score: 5`, `5/5` and `Too long. [[5]]` all mean 5."""
-        text = escape.from_spreadsheet(cell.strip())
+        text = escape.from_spreadsheet(typed.strip())
         if self._as_rating(text)[0]:
             return ParsedAnswer(BLANK, np.nan)
+        text = _THOUGHTS.split(text)[-1].strip()
+        if text.lower().startswith("<think"):  # it was cut off before it came to an answer
+            return ParsedAnswer(OFF_SCALE, np.nan)
+        readings = map(self._plain_answer, _verdicts(text))
         whole = self._plain_answer(text)
-        if whole.level != OFF_SCALE or not (verdicts := list(_VERDICT.finditer(text))):
+        if whole.level != OFF_SCALE:
             return whole
-        return self._plain_answer(next(filter(None, verdicts[-1].groups())))
+        found = [answer for answer in readings if answer.level >= 0 or not np.isnan(answer.number)]
+        return found[0] if found else whole
 
     def _plain_answer(self, text: str) -> ParsedAnswer:
         bare = self._unwrapped(text)
@@ -74,7 +107,7 @@ class AnswerReader:
         if level is None:
             level = self._as_rating(bare)[1]
         if level is None:
-            level = self._level_of_truth.get(truth_value(bare))
+            level = self._level_of_truth.get(_side(bare))
         if level is None and self._scale == VOTES:
             level = vote_of(bare)
         parsed = self._between_levels(number(bare)) if level is None else ParsedAnswer(level, level)

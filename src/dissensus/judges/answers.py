@@ -10,15 +10,16 @@ from dissensus.core.errors import InputError, counted, listing, quoted
 from dissensus.core.items import Ratings, count_levels
 from dissensus.core.scale import Scale, caseless
 from dissensus.judges.answer_cells import BLANK, OFF_SCALE, AnswerReader
-from dissensus.judges.join import Joined
+from dissensus.judges.join.joined import Joined
 from dissensus.judges.other_tables import check_filtered
 from dissensus.reading.assemble.attributes import BLANK_GROUP
-from dissensus.reading.assemble.votes import SECOND, VOTES, votes_of_levels
+from dissensus.reading.assemble.votes import SECOND, VOTES, named_winners_as_sides, votes_of_levels
 from dissensus.reading.formats.blocks import Cells
 from dissensus.reading.formats.table import Table, clean_id
 from dissensus.reading.settings import Reading
 
 _OWN_SCALE = 0.05  # of the answers; more numbers off the scale than this are no slips
+_FAILURE_CODES = (-1, -9, -99, -999)
 
 
 class JudgeAnswers(NamedTuple):
@@ -89,9 +90,15 @@ def parse_answers(
     between two systems are given for the order that the pair has in its subject's first row.
     """
     table = joined.table
-    codes, texts = table.block.cells[column].take(rows).distinct()
+    cells = table.block.cells[column].take(rows)
+    if joined.pair:
+        cells = named_winners_as_sides(
+            cells, *(table.block.cells[c].take(rows) for c in joined.pair)
+        )
+    codes, texts = cells.distinct()
     parsed = list(map(AnswerReader(reading, scale), texts))
     level, position, numbers = map(np.array, zip(*parsed, strict=True))
+    numbers = np.where((level == OFF_SCALE) & _is_failure_code(numbers), np.nan, numbers)
     uses, own_scale = np.bincount(codes), None
     if joined.ratings.items.scale is VOTES:
         by_word = np.array([answer.level for answer in map(AnswerReader(Reading(), VOTES), texts)])
@@ -121,6 +128,13 @@ def parse_answers(
     is_turned = joined.is_turned[rows] & (level >= 0)
     level[is_turned], position[is_turned] = SECOND - level[is_turned], SECOND - position[is_turned]
     return ParsedColumn(JudgeAnswers(level, position), numbers[codes], strays, own_scale)
+
+
+def _is_failure_code(numbers: np.ndarray) -> np.ndarray:
+    """Whether each number stands for a failed call, as -1 does among scores from 0 up."""
+    is_code = np.isin(numbers, _FAILURE_CODES)
+    scores = set(numbers[~is_code & ~np.isnan(numbers)].tolist())
+    return is_code & (min(scores, default=0) >= 0 and not scores <= {0, 1})
 
 
 def _is_other_scale(level: np.ndarray, numbers: np.ndarray, uses: np.ndarray) -> bool:
@@ -175,10 +189,11 @@ def rated_answers(
             "answers. The "
             "commonest counts."
         )
-    if left_out := (items.rated & ~matched).sum():
+    if joined.unmatched:
         result.warnings.append(
-            f"{joined.table.name} has no row for {counted(left_out, 'rated item')}."
+            f"{joined.table.name} has no row for {counted(joined.unmatched, 'rated item')}."
         )
+    result.warnings.extend(joined.warnings)
     return result
 
 

@@ -2,6 +2,7 @@
 
 import operator
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
@@ -43,24 +44,54 @@ class Requirement(NamedTuple):
         return cls(parts[1], parts[2], bound)
 
 
-def unmet(requirements: list[Requirement], result: dict[str, Any]) -> list[str]:
-    """A sentence for each figure that fails a requirement. One that is null fails them all."""
+class Check(NamedTuple):
+    """A requirement beside one of the figures that it names."""
+
+    requirement: Requirement
+    steps: tuple[str, ...]  # the figure's whole path
+    value: float | None
+
+    @property
+    def figure(self) -> str:
+        """The figure's whole path, with dots."""
+        return ".".join(self.steps)
+
+    def holds_for(self, value: float | None) -> bool:
+        """Whether the requirement would hold at this value. None fails them all."""
+        _, comparison, bound = self.requirement
+        return value is not None and bool(_COMPARISONS[comparison](value, bound))
+
+    def sentence(self) -> str:
+        """Whether it is met, and by what value."""
+        shown = "withheld or undefined" if self.value is None else f"{self.value:.4g}"
+        outcome, (_, comparison, bound) = (
+            "Met" if self.holds_for(self.value) else "Not met",
+            self.requirement,
+        )
+        return f"{outcome}: {self.figure} is {shown}, and must be {comparison} {bound:g}."
+
+
+def checks(requirements: Iterable[Requirement], result: dict[str, Any]) -> list[Check]:
+    """Each requirement beside each of its figures in a command's JSON."""
     figures = defaultdict(list)
     for parts, value in _leaves(result, ()):
         for short in _spellings(parts):
-            figures[short].append((".".join(part for part, _ in parts), value))
-    lines = []
-    for path, comparison, bound in requirements:
-        if path not in figures:
+            figures[short].append((tuple(part for part, _ in parts), value))
+    found = []
+    for requirement in requirements:
+        if (path := requirement.path) not in figures:
             raise InputError(
                 f"--require: the result has no number at {quoted(path)}. {_nearest(path, figures)}"
             )
-        for name, value in figures[path]:
-            if value is None or not _COMPARISONS[comparison](value, bound):
-                shown = "withheld or undefined" if value is None else f"{value:.4g}"
-                lines.append(f"Not met: {name} is {shown}, and must be {comparison} {bound:g}.")
-    named = {name for requirement in requirements for name, _ in figures[requirement.path]}
-    return lines + _missing_predictions(result, named)
+        found += [Check(requirement, *figure) for figure in figures[path]]
+    return found
+
+
+def unmet(requirements: Iterable[Requirement], result: dict[str, Any]) -> list[str]:
+    """A sentence for each figure that fails a requirement."""
+    found = checks(requirements, result)
+    lines = [check.sentence() for check in found if not check.holds_for(check.value)]
+    return lines + list(missing_predictions(result, found).values())
 
 
 def _nearest(path: str, known: Iterable[str]) -> str:
@@ -69,21 +100,22 @@ def _nearest(path: str, known: Iterable[str]) -> str:
     return f"The nearest paths are {listing(nearest)}; --json shows them all."
 
 
-def _missing_predictions(result: dict[str, Any], named: set[str]) -> list[str]:
-    """A sentence for each count of rated items that the `named` figures had to leave out.
+def missing_predictions(result: dict[str, Any], found: list[Check]) -> dict[tuple[str, ...], str]:
+    """By its path, a sentence for each count of rated items that the checked figures leave out.
 
     The items that a system skips are often those that it would get wrong. A condition on the count
     itself says how many may be missing.
     """
-    lines = []
+    lines, named = {}, {check.figure for check in found}
     for parts, count in _leaves(result, ()):
-        path = ".".join(part for part, _ in parts)
-        scope, _, key = path.rpartition(".")
-        is_used = any(name.startswith(scope) and not name.endswith("stands_in") for name in named)
-        if key in ("unmatched_items", "blank") and count and is_used and path not in named:
-            lines.append(
-                f"Not met: there is no prediction for {counted(count, 'rated item')}. Predict "
-                f"them, or allow for them with --require '{path}<={count}'."
+        steps = tuple(part for part, _ in parts)
+        path, scope = ".".join(steps), ".".join(steps[:-1])
+        if steps[-1] not in ("unmatched_items", "blank") or not count or path in named:
+            continue
+        if any(name.startswith(scope) and not name.endswith("stands_in") for name in named):
+            lines[steps] = (
+                f"Not met: there is no prediction for {counted(count, 'rated item')}. Add them, or "
+                f"allow for them with --require {shlex.quote(f'{path}<={count}')}."
             )
     return lines
 

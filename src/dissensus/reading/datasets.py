@@ -27,14 +27,18 @@ _TABLES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".x
 class DatasetFiles:
     """A dataset's files at hand. Those that it downloads last for as long as this object does.
 
-    `in_memory` holds the data frames and matrices that some of its paths stand for.
+    `in_memory` holds the data frames and matrices that some of its paths stand for. With `opened`,
+    the files' rows are kept, so that no other view of them reads a file again.
     """
 
     def __init__(
-        self, dataset: Dataset, mirror: str | None = None, in_memory: Mapping[str, Any] = {}
+        self,
+        dataset: Dataset,
+        mirror: str | None = None,
+        in_memory: Mapping[str, Any] = {},
+        opened: Opened | None = None,
     ) -> None:
-        self.dataset = dataset
-        self._opened: Opened | None = None  # the files' cells, where several questions share them
+        self.dataset, self._opened = dataset, opened
         self._found = {name: Path(name) for name in dataset.paths} | dict(in_memory)
         if fetched := [name for name in dataset.paths if name in dataset.sources]:
             self._scratch = tempfile.TemporaryDirectory()
@@ -54,7 +58,7 @@ class DatasetFiles:
         if not self.dataset.has_questions:
             return {"": self}
         files = [self._found[name] for name in self.dataset.files]
-        texts, opened = self._found.get(self.dataset.texts or ""), Opened()
+        texts, opened = self._found.get(self.dataset.texts or ""), self._opened or Opened()
         names = find_questions(files, self.dataset.reading, texts, opened)
         parts = {name: copy(self) for name in names}
         for part, dataset in zip(parts.values(), as_datasets(self.dataset, names), strict=True):
@@ -135,6 +139,23 @@ def dataset_entry(given: Sequence[str], base: Path) -> dict[str, Any]:
     if one_per_split:
         path_key = {side: by_side[side] for side in SIDES if side in by_side}
     return {"name": name, "path": path_key}
+
+
+def rounds_of_ratings(given: Sequence[str], answers: Path | None) -> list[str]:
+    """The files that some files and folders of ratings stand for, in any mix of formats.
+
+    The `answers` may lie in such a folder too. One that has a file for each side stays as it is.
+    """
+    files: list[str] = []
+    for name in given:
+        inside = [
+            path
+            for path in (visible(Path(name)) if Path(name).is_dir() else [])
+            if path.suffix.lower() in _TABLES - {".txt"} and path.is_file() and path.name[0] != "~"
+            if not (answers and answers.exists() and path.samefile(answers))
+        ]
+        files += map(str, inside) if inside and "train" not in map(_side, inside) else [name]
+    return files
 
 
 def _annotators_files(folder: Path) -> list[Path]:

@@ -53,7 +53,7 @@ def _occurring(
     """The values of the questions' column or, with `multi_label`, the classes, as typed."""
     no_class = cells.BLANKS | {"none"} | reading.missing_answers
     recode = {canonical(old): str(new) for old, new in reading.recode.items()}
-    for _, sample, layout in laid_out(
+    for _, _, sample, layout in laid_out(
         files, reading.model_copy(update={"repeats": "first"}), texts, opened
     ):
         table = sample.table

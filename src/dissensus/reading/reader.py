@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dissensus.core.errors import InputError
 from dissensus.core.items import Ratings, ReadingLog
@@ -31,11 +31,11 @@ from dissensus.reading.detect.layout import Layout, detect
 from dissensus.reading.detect.row_sample import Sample
 from dissensus.reading.detect.survey import melt_if_survey
 from dissensus.reading.detect.texts_file import with_texts
+from dissensus.reading.exports.sheets import melt_if_sheet
 from dissensus.reading.formats.frames import Frame
-from dissensus.reading.formats.opening import Opened, open_table
+from dissensus.reading.formats.opening import Opened
 from dissensus.reading.formats.publishers import FORMATS
 from dissensus.reading.formats.table import Table
-from dissensus.reading.formats.totals import without_totals
 from dissensus.reading.settings import INPUT_KINDS, Reading
 
 
@@ -72,11 +72,13 @@ def read_ratings(
     log.warnings += file_warnings(files)
     owners = _owners(files) if reading.file_per_annotator else defaultdict[int, str](str)
     answers = RawAnswers(reading, log, per_rating)
-    for index, (name, sample, layout) in enumerate(laid_out(files, reading, texts, opened)):
+    for index, (name, file, sample, layout) in enumerate(laid_out(files, reading, texts, opened)):
         table = sample.table
-        answers.add(table, layout, sides[index] if sides else "", owners[index])
+        answers.add(table, layout, sides[file] if sides else "", table.tab or owners[file])
         log.decisions += [f"{name}: {note}" for note in table.notes]
         log.warnings += table.warnings
+        if reading.by_row and (doubts := origin_warnings(sample)):
+            raise InputError(f"{table.name}: {doubts[0]}")
         if index == 0:
             log.decisions += layout.describe(table, kind)
             log.warnings += origin_warnings(sample) + rounded_id_warnings(sample, layout)
@@ -106,34 +108,68 @@ def _owners(files: Sequence[Path | Frame]) -> dict[int, str]:
     return dict(enumerate(stems if len(set(stems)) > 1 else [path.parent.name for path in paths]))
 
 
+class LaidOut(NamedTuple):
+    """One table of a dataset, with a sample of its rows and the roles of its columns."""
+
+    name: str
+    file: int  # its place among the dataset's files
+    sample: Sample
+    layout: Layout
+
+
 def laid_out(
     files: Sequence[Path | Frame],
     reading: Reading,
     texts: Path | Frame | None,
     opened: Opened | None,
-) -> Iterator[tuple[str, Sample, Layout]]:
-    """Each file's name, its table with a sample of the rows, and the roles of its columns."""
+) -> Iterator[LaidOut]:
+    """Each file's table, or each of a workbook's tabs."""
     # Whatever says what an item is goes through detection and pooling as its text.
     levels = None if reading.bins else reading.scale
-    keys = reading.model_copy(update={"text": reading.item_columns, "scale": levels})
-    for index, (name, table) in enumerate(_tables(files, reading, opened)):
-        melted = melt_if_survey(table, keys, joined=texts is not None)
-        sample = Sample(with_texts(melted, texts, reading) if texts else melted, keys)
-        yield name, sample, (layout := detect(sample, keys, later=index > 0))
-        if index == 0 and melted is table:  # the first file settles the columns for the rest
-            keys = keys.model_copy(update=layout.keys(sample.table))
+    given = reading.model_copy(update={"text": reading.item_columns, "scale": levels})
+    # The first file settles the columns for the rest. By row, it does so only for those with its
+    # own header, as rounds of ratings may come from different tools.
+    settled: dict[object, Reading] = {}
+    for file, name, table in _tables(files, reading, opened):
+        header = frozenset(table.columns) if reading.by_row else None
+        keys = settled.get(header, given)
+        melted = melt_if_sheet(table, given)
+        if melted.shape == "sheet":
+            keys = _for_a_sheet(melted, keys, given)
+        else:
+            melted = melt_if_survey(table, keys, joined=texts is not None)
+        whole = with_texts(melted, texts, reading, opened) if texts else melted
+        if reading.by_row:  # `where` and `text` apply to each file that has the column
+            where = {column: own for column, own in keys.where.items() if whole.matches(column)}
+            text = [name for name in keys.text if whole.matches(name) or name not in reading.text]
+            keys = keys.model_copy(update={"where": where, "text": text})
+        sample = Sample(whole, keys)
+        layout = detect(sample, keys, later=file > 0)
+        if header not in settled and melted is table:
+            settled[header] = keys.model_copy(update=layout.keys(sample.table))
+        yield LaidOut(name, file, sample, layout)
+
+
+def _for_a_sheet(sheet: Table, keys: Reading, given: Reading) -> Reading:
+    """The keys less those that name other files' columns, as a sheet says what its own are."""
+    text = keys.text if all(map(sheet.matches, keys.text)) else []
+    if given.no_text:
+        sheet.roles["text"] = []
+    own = {"text": text, "item": [], "rating": [], "annotator": None, "shape": "long"}
+    group = {"group": keys.group if keys.group and sheet.matches(keys.group) else None}
+    return given.model_copy(update=own | group)
 
 
 def _tables(
     files: Sequence[Path | Frame], reading: Reading, opened: Opened | None
-) -> Iterator[tuple[str, Table]]:
+) -> Iterator[tuple[int, str, Table]]:
+    """Each table, after its file's place and name."""
     if not reading.format:
-        for file in files:
-            yield (
-                file.name,
-                without_totals(open_table(file, reading, one_row_per_rating=True, opened=opened)),
-            )
+        for index, file in enumerate(files):
+            for table in (opened or Opened()).ratings(file, reading):
+                yield index, file.name, table
     elif paths := [file for file in files if isinstance(file, Path)]:
-        yield from FORMATS[reading.format](paths)
+        for index, (name, table) in enumerate(FORMATS[reading.format](paths)):
+            yield index, name, table
     else:
         raise InputError("format names the layout of a publisher's files. Give their paths.")

@@ -275,6 +275,9 @@ class Reading(Strict):
 
     format: Literal["gimpel", "labelme", "cifar10h"] | None = None  # a publisher's own layout
     sheet: Annotated[Text | None, Option(_FILE, "NAME", "of an xlsx workbook")] = None
+    records: Annotated[
+        Text | None, Option(_FILE, "PATH", "the list of records within a JSON object")
+    ] = None
     encoding: Annotated[str | None, Option(_FILE, "NAME", "if not UTF-8, as in cp1252")] = None
     separator: Annotated[
         str | None, Field(min_length=1, max_length=1), Option(_FILE, "CHARACTER", r"\t for tabs")
@@ -351,6 +354,13 @@ class Reading(Strict):
         own = [getattr(self, kind.column) for kind in INPUT_KINDS.values() if kind.column]
         named = [[given] if isinstance(given, str) else given or [] for given in [*own, self.row]]
         return [*self.text, *(name for names in named for name in names)]
+
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns that these keys name, whatever their role."""
+        single = filter(None, [self.annotator, self.group, self.gold, self.question_by])
+        several = [*self.text, *self.item, *self.rating, *self.keep, *self.item_by, *self.ignore]
+        return [*several, *self.where, *single]
 
     @property
     def has_questions(self) -> bool:

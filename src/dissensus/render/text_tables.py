@@ -131,7 +131,8 @@ def as_csv(table: pd.DataFrame) -> str:
     """A table as CSV, with every text made safe for a spreadsheet."""
     texts = table.select_dtypes("str")
     safe = {name: texts[name].map(escape.spreadsheet, na_action="ignore") for name in texts}
-    return table.assign(**safe).to_csv(index=False, lineterminator="\n")
+    header = [escape.spreadsheet(str(name)) for name in table.columns]
+    return table.assign(**safe).to_csv(index=False, header=header, lineterminator="\n")
 
 
 def csv_file(table: pd.DataFrame) -> bytes:

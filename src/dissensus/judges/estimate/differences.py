@@ -27,8 +27,18 @@ def correlations(means: Means) -> np.ndarray:
     return covariance / np.outer(errors, errors)
 
 
-def gaps_between(means: Means, correlation: np.ndarray, one: np.ndarray, other: np.ndarray) -> Gaps:
-    """The groups `one` less the groups `other`, by Newcombe's method for paired intervals."""
+def gaps_between(
+    means: Means,
+    correlation: np.ndarray,
+    one: np.ndarray,
+    other: np.ndarray,
+    lacking: np.ndarray | None = None,
+) -> Gaps:
+    """The groups `one` less the groups `other`, by Newcombe's method for paired intervals.
+
+    `lacking` is the share of its items that each group lacks beyond each other. The intervals hold
+    whatever people would have said of those.
+    """
     rho = np.clip(correlation[one, other], -1, 0.99)
 
     def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -37,25 +47,37 @@ def gaps_between(means: Means, correlation: np.ndarray, one: np.ndarray, other: 
     below, above = means.value - means.low, means.high - means.value
     gap = means.value[one] - means.value[other]
     down, up = joined(below[one], above[other]), joined(above[one], below[other])
+    lacks, other_lacks = (0, 0) if lacking is None else (lacking[one, other], lacking[other, one])
+    worst = lacks * means.value[one] + other_lacks * (1 - means.value[other])
+    best = lacks * (1 - means.value[one]) + other_lacks * means.value[other]
     # This p is under 0.05 just when the interval leaves out 0.
     degrees = np.maximum(np.minimum(means.size[one], means.size[other]) - 1, 1)
-    t = t_quantile(degrees) * np.abs(gap) / np.maximum(np.where(gap > 0, down, up), 1e-18)
-    return Gaps(gap, gap - down, gap + up, 2 * stdtr(degrees, -t))
+    sure = np.maximum(np.abs(gap) - np.where(gap > 0, worst, best), 0)
+    t = t_quantile(degrees) * sure / np.maximum(np.where(gap > 0, down, up), 1e-18)
+    return Gaps(gap, gap - down - worst, gap + up + best, 2 * stdtr(degrees, -t))
 
 
-def rank_intervals(means: Means, correlation: np.ndarray, members: np.ndarray) -> np.ndarray:
+def rank_intervals(
+    means: Means,
+    correlation: np.ndarray,
+    members: np.ndarray,
+    lacking: np.ndarray | None = None,
+    is_withheld: np.ndarray | None = None,
+) -> np.ndarray:
     """Each member's place from the top, and the best and the worst that it may have: (members, 3).
 
     The places hold for all the members at once, at 95% (Mogstad, Romano, Shaikh and Wilhelm, 2024):
     one is above another only if their difference exceeds the largest that luck gives among all
-    pairs.
+    pairs. Of two whose difference `is_withheld`, neither is above the other.
     """
     first, second = np.triu_indices(len(members), 1)
-    gaps = gaps_between(means, correlation, members[first], members[second])
+    gaps = gaps_between(means, correlation, members[first], members[second], lacking)
     errors = (means.high - means.low)[members]
     covariance = correlation[np.ix_(members, members)] * np.outer(errors, errors)
     np.fill_diagonal(covariance, errors**2)
     is_clear = -ndtri(gaps.p / 2) > _largest_by_luck(covariance, first, second)
+    if is_withheld is not None:
+        is_clear &= ~is_withheld[members[first], members[second]]
     winner, loser = np.where(gaps.value > 0, [first, second], [second, first])[:, is_clear]
     value = means.value[members].round(12)
     rank = 1 + (value[None, :] > value[:, None]).sum(1)

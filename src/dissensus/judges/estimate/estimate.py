@@ -12,12 +12,16 @@ from dissensus.judges.estimate.population import Population
 from dissensus.judges.estimate.prediction_powered import Means
 from dissensus.judges.estimate.quantities import Quantity
 from dissensus.judges.estimate.result import EstimateResult, GroupDifference, GroupEstimate
+from dissensus.judges.estimate.withholding import Comparisons, reasons_for_groups
 from dissensus.judges.measurements import Measurement
 from dissensus.reading.formats.table import clean_id
 from dissensus.stats.bootstrap import holm
 from dissensus.stats.metrics import or_none
 
 EVERY_PAIR = "all"  # as the value of `against`
+_LEANS_TAKEN_OUT = (
+    "the annotators were spread unevenly over the groups, so their leans are taken out"
+)
 _NOTHING = Measurement(None, None, None)
 
 
@@ -38,6 +42,8 @@ def estimate_population(inputs: EstimateInputs) -> EstimateResult:
         warnings=inputs.warnings,
         positive=inputs.positive,
         dropped=dict(ratings.log.dropped),
+        lapsed_items=inputs.joined.lapsed,
+        unmatched_items=inputs.joined.unmatched,
         how_read=[
             *ratings.log.lines,
             f"{inputs.joined.table.name}: matched by {inputs.joined.matched_by}",
@@ -51,9 +57,12 @@ def estimate_population(inputs: EstimateInputs) -> EstimateResult:
             (parts[0][0], inputs.quantities[1:]),
         ]
     for grouping, wanted in parts:
-        withheld = grouping.reasons_to_withhold(wanted)
+        withheld = reasons_for_groups(grouping, wanted)
         for quantity in wanted:
-            _add_quantity(result, inputs, grouping, quantity, withheld)
+            doubt = inputs.doubt_about_positive if quantity.name == "positive" else None
+            _add_quantity(result, inputs, grouping, quantity, [own or doubt for own in withheld])
+        if grouping.has_leans:
+            result.how_read = [*result.how_read, _LEANS_TAKEN_OUT]
         given = np.array([reason is None for reason in withheld])
         if len(set(grouping.league[given])) > 1:
             result.warnings.append(
@@ -71,25 +80,25 @@ def _add_quantity(
     withheld: list[str | None],
 ) -> None:
     """Add one quantity's row for each group, and its differences."""
-    both, judge, people = grouping.estimate(quantity)
+    both, judge, people, is_unlinked = grouping.estimate(quantity)
     is_given = np.array([reason is None for reason in withheld])
     has_groups = grouping.names[0] is not None
     ranks = np.zeros((len(is_given), 3), int)
     if has_groups and len(is_given) <= limits.COMPARED_GROUPS:
-        correlation = correlations(both)
+        correlation, between = correlations(both), Comparisons(grouping, is_unlinked)
         for league in np.unique(grouping.league[is_given]):
             members = np.flatnonzero(is_given & (grouping.league == league))
-            ranks[members] = rank_intervals(both, correlation, members)
-        if inputs.options.against:
-            one, other = _compared(inputs.options.against, inputs.population.groups)
-            result.gaps += _differences(
-                gaps_between(both, correlation, one, other),
-                one,
-                other,
-                grouping,
-                quantity,
-                withheld,
+            ranks[members] = rank_intervals(
+                both, correlation, members, between.lacking, between.is_withheld
             )
+        if inputs.options.against:
+            one, other = compared(inputs.options.against, inputs.population.groups)
+            gaps = gaps_between(both, correlation, one, other, between.lacking)
+            reasons = [
+                withheld[a] or withheld[b] or between.reason(a, b)
+                for a, b in zip(one, other, strict=True)
+            ]
+            result.gaps += _differences(gaps, one, other, grouping, quantity, reasons)
 
     def figures(means: Means, k: int) -> Measurement:
         ends = means.value[k], means.low[k], means.high[k]
@@ -143,7 +152,7 @@ def _to_halve(means: Means, k: int, rated: float, size: int) -> int | None:
     return int(np.ceil(needed - rated)) if needed <= size else None
 
 
-def _compared(against: str, groups: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def compared(against: str, groups: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """The numbers of the groups in each comparison: the one, and the other that it is set
     against."""
     folded, wanted = list(map(caseless, groups)), caseless(clean_id(against))
@@ -164,16 +173,9 @@ def _differences(
     other: np.ndarray,
     grouping: Grouping,
     quantity: Quantity,
-    withheld: list[str | None],
+    reasons: list[str | None],
 ) -> list[GroupDifference]:
-    """A row for each comparison, with Holm's adjustment among those that can be made."""
-    unlinked = "No chain of votes links the two systems."
-    reasons = [
-        withheld[a]
-        or withheld[b]
-        or (unlinked if grouping.league[a] != grouping.league[b] else None)
-        for a, b in zip(one, other, strict=True)
-    ]
+    """A row for each comparison, with Holm's adjustment among those that no reason withholds."""
     value, low, high, p = np.where([reason is None for reason in reasons], gaps, np.nan)
     p_holm = holm(p)
     return [

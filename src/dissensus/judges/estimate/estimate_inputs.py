@@ -1,17 +1,19 @@
 """Reading all that an estimate rests on: the join, the judges' answers and the sample's design."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from dissensus.core.errors import InputError, counted, quoted
 from dissensus.core.items import Ratings
-from dissensus.core.scale import Level
+from dissensus.core.scale import Level, Scale
 from dissensus.judges.answers import ParsedColumn, commonest, parse_answers, system_columns
+from dissensus.judges.estimate.advice import SampleAdvice
 from dissensus.judges.estimate.population import EstimateOptions, Population, read_population
 from dissensus.judges.estimate.quantities import Judges, Quantity, quantities
-from dissensus.judges.join import Joined, Roles, join
+from dissensus.judges.join.joined import Joined, join
+from dissensus.judges.join.keys import Roles
 from dissensus.judges.other_tables import check_filtered
 from dissensus.judges.probabilities import (
     columns_of_levels,
@@ -19,7 +21,7 @@ from dissensus.judges.probabilities import (
     read_probabilities,
 )
 from dissensus.reading.assemble.votes import VOTES, votes_of_levels
-from dissensus.reading.formats.table import Table
+from dissensus.reading.formats.table import Table, clean_id
 from dissensus.reading.settings import Dataset
 
 
@@ -33,6 +35,8 @@ class EstimateInputs:
     quantities: list[Quantity]
     options: EstimateOptions
     positive: list[Level]
+    doubt_about_positive: str | None  # why it is unknown which levels those are
+    advice: SampleAdvice
     warnings: list[str]
 
 
@@ -42,26 +46,30 @@ def read_estimate_inputs(
     dataset: Dataset,
     options: EstimateOptions,
     *,
-    needs_judge: bool = True,
+    for_sample: bool = False,
 ) -> EstimateInputs:
-    """Join the table with ratings that were read by row, and read its judges' answers."""
+    """Join the table with ratings that were read by row, and read its judges' answers.
+
+    A sample needs no judge, and all the ratings so far may have lapsed.
+    """
     reading, scale = dataset.reading, ratings.items.scale
     cut = None if options.pair else scale.cut(dataset.positive_from)
-    check_filtered(table, reading)
     if options.pair and not (
         reading.scale or any(isinstance(level, str) for level in scale.levels)
     ):
         raise InputError(
             f"--pair: which of the votes {scale} is for the first system is unknown. Give them "
-            "with "
-            "--scale, from the first's win to the second's."
+            "with --scale, from the first's win to the second's."
         )
     named = system_columns(table, options.answer, ratings, reading)
     columns, is_binary, q = list(named.values()), False, None
-    if not named and (needs_judge or columns_of_levels(table)):
+    if not named and (not for_sample or columns_of_levels(table)):
         columns, is_binary = probability_columns(table, ratings.items, cut, options.probability)
         q = read_probabilities(table, columns, binary=is_binary)
-    joined = join(table, ratings, reading, Roles(columns, options.by, options.pair))
+    joined = join(
+        table, ratings, reading, Roles(columns, options.by, options.pair), may_lapse=for_sample
+    )
+    check_filtered(table, reading, matters=_has_rows_outside_where(joined))
     if q is not None and options.pair:
         q = q @ np.eye(len(VOTES))[votes_of_levels(scale)]
         q[joined.is_turned] = q[joined.is_turned, ::-1]
@@ -78,8 +86,39 @@ def read_estimate_inputs(
         ),
         options=options,
         positive=list(scale.levels[cut:]) if cut else [],
+        doubt_about_positive=_doubt_about_positive(scale, dataset, answers.values()),
+        advice=SampleAdvice(joined, dataset, options, columns),
         warnings=[*joined.ratings.log.warnings, *table.warnings, *_warnings(joined, answers)],
     )
+
+
+def _has_rows_outside_where(joined: Joined) -> bool:
+    """Whether the table has items of which `where` left out all the ratings."""
+    left_out = joined.ratings.rows.left_out if joined.ratings.rows else set()
+    columns = (joined.table.block.cells[column] for column in joined.key_columns[:1])
+    return bool(left_out) and any(
+        not left_out.isdisjoint(map(clean_id, cells.distinct()[1])) for cells in columns
+    )
+
+
+def _doubt_about_positive(
+    scale: Scale, dataset: Dataset, answers: Iterable[ParsedColumn]
+) -> str | None:
+    """A reason, if a judge uses a level beyond an inferred scale that would move its middle."""
+    if dataset.scale or dataset.bins or dataset.positive_from is not None or not scale.ordered:
+        return None
+    if len(scale) < 3 or not all(isinstance(level, int) for level in scale.levels):
+        return None
+    lowest, highest = int(min(scale.values)), int(max(scale.values))
+    for numbers in (column.numbers[~np.isnan(column.numbers)] for column in answers):
+        low, high = numbers.min(initial=lowest), numbers.max(initial=highest)
+        is_near = lowest - low in (0, 1) and high - highest in (0, 1)
+        if is_near and (low + high + 1) // 2 != (lowest + highest + 1) // 2:
+            return (
+                f"People used the levels {lowest} to {highest} and the judge {low:g} to {high:g}, "
+                "so it is unknown which are positive. Give the scale with --scale."
+            )
+    return None
 
 
 def _warnings(joined: Joined, answers: dict[str, ParsedColumn]) -> Iterator[str]:
@@ -92,9 +131,10 @@ def _warnings(joined: Joined, answers: dict[str, ParsedColumn]) -> Iterator[str]
                 f"{examples}. Those items still count, without its help."
             )
     ratings = joined.ratings
-    if lacking := (ratings.items.rated & ~joined.matched).sum():
-        items = counted(lacking, "rated item")
+    if joined.unmatched:
+        items = counted(joined.unmatched, "rated item")
         yield f"{joined.table.name} has no row for {items}, so they are not used."
+    yield from joined.warnings
     used = ratings.annotator.codes[joined.matched[ratings.item]]
     given = np.bincount(used[used >= 0], minlength=1)
     if given.max() > len(used) / 2:

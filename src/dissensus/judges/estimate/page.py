@@ -32,6 +32,7 @@ def estimate_page(results: Sequence[EstimateResult]) -> str:
             {
                 "question": result.question,
                 "sentences": sentences(result),
+                "gate": result.gate,
                 "warnings": result.warnings,
                 "plots": plots,
                 "tables": text_tables(result, _GROUPS_LISTED),

@@ -1,7 +1,7 @@
 """Every item of a table, rated or not, with its group and the way in which the sample was drawn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,8 +16,9 @@ from dissensus.judges.estimate.sampling import (
     pairs_in_clusters,
     without_negligible_strata,
 )
-from dissensus.judges.join import UNRATED, Joined
-from dissensus.judges.row_keys import part_cells
+from dissensus.judges.join.columns import part_cells
+from dissensus.judges.join.joined import UNRATED, Joined
+from dissensus.judges.other_tables import Where
 from dissensus.reading.formats import names
 from dissensus.reading.formats.blocks import Cells
 from dissensus.reading.formats.table import Table
@@ -26,7 +27,7 @@ from dissensus.reading.settings import Reading
 
 @dataclass(frozen=True)
 class EstimateOptions:
-    """The columns of the table that `estimate` uses, by name."""
+    """The columns of the table that `estimate` uses, by name; and its rows."""
 
     answer: Sequence[str] = ()
     probability: str | None = None
@@ -35,6 +36,16 @@ class EstimateOptions:
     paired_by: str | None = None
     pair: Sequence[str] = ()
     strata: str | None = None
+    answers_where: Where = field(default_factory=dict)
+    # The ratings' files and folders, and the table, as the user named them.
+    sources: Sequence[str] = ()
+    table: str = ""
+
+    @property
+    def other_columns(self) -> list[str]:
+        """All that are named, but for the answers."""
+        single = filter(None, [self.probability, self.by, self.paired_by, self.strata])
+        return [*single, *self.pair, *self.answers_where]
 
     def check(self) -> None:
         """Refuse options that do not go together."""
@@ -60,6 +71,8 @@ class Population:
     clusters_are_known: bool  # for the items that nobody rated, too
     stratum: np.ndarray
     strata: str | None  # the name of their column
+    stratum_cells: Cells | None  # each item's cell in it
+    prompts: list[np.ndarray]  # codes of what the groups share, or may share
     notes: list[str]  # what was found about the sample
 
     @property
@@ -99,6 +112,8 @@ def read_population(
         if 0 < (coded := codes(column)).max() < len(rows) - 1
         and (names.is_part(table.columns[column]) or not is_mark_of_rated(coded, is_rated))
     }
+    prompts = [codes(shared[0])] if options.paired_by else []
+    prompts = prompts or [own for c, own in others.items() if _may_be_prompt(table.columns[c])]
     notes = []
     pairs = {
         column: pairs_in_clusters(coded, is_rated)
@@ -141,8 +156,14 @@ def read_population(
         clusters_are_known=bool(shared) or not reading.group,
         stratum=stratum,
         strata=table.columns[strata[0]] if strata else None,
+        stratum_cells=cells(strata[0]) if strata else None,
+        prompts=prompts,
         notes=notes,
     )
+
+
+def _may_be_prompt(name: str) -> bool:
+    return names.is_item(name) or (names.is_prompt(name) and not names.is_verdict(name))
 
 
 def _telling_columns(joined: Joined, used: set[int]) -> list[int]:

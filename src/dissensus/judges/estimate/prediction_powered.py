@@ -33,6 +33,18 @@ class Means(NamedTuple):
     size: np.ndarray  # the effective number of independent rated items
     covariance: Callable[[], np.ndarray]  # (groups, groups); it is slow, and seldom needed
 
+    def with_more_doubt(self, covariance: np.ndarray) -> "Means":
+        """The same estimates, with errors from another source beside their own."""
+        variance = self.variance + np.maximum(np.diag(covariance), 0)
+        low, high = wilson(self.value, variance, self.size)
+        return self._replace(
+            low=low, high=high, variance=variance, covariance=lambda: self.covariance() + covariance
+        )
+
+    def skewed_by(self, share: np.ndarray) -> "Means":
+        """The same estimates, if so much of each sample stands for items that could be anything."""
+        return self._replace(low=self.low * (1 - share), high=self.high + share * (1 - self.high))
+
 
 class Design:
     """How a sample was drawn: at random within each stratum of each group, in whole clusters.
@@ -120,9 +132,20 @@ class Design:
             left_out * np.sqrt(1 - together / rated) * self.cell_share[cell] / rated
         )
 
+        # A stratum with one rated cluster shows no spread of its own, so it is given its group's.
+        about_group = (y - slope[own] * x[self.rated] - value[own]) ** 2
+        of_group = np.bincount(own, about_group, self.groups) / np.maximum(
+            np.bincount(own, minlength=self.groups) - 1, 1
+        )
+        is_lone = np.bincount(cell, together == rated, len(self.cell_size)) > 0
+        lone_variance = of_group * self._over_cells(is_lone * self.cell_share**2)
+
         reach = np.minimum(_ranges(by_judge + by_stratum[self.cell], self.group, self.groups), 1)
         one_miss = self.cell_share / np.maximum(self.cell_rated, 1)
-        value, seen_variance = np.clip(value, 0, 1), self._over_parts(self.part, influence)
+        value, seen_variance = (
+            np.clip(value, 0, 1),
+            self._over_parts(self.part, influence) + lone_variance,
+        )
         saved = np.maximum(value * (1 - value) / np.maximum(self.size, 1) - seen_variance, 0)
         miss_variance = np.fmin(
             _IMAGINED_MISSES * (step * reach) ** 2 * self._over_cells(one_miss**2),
@@ -138,7 +161,7 @@ class Design:
             shared = (
                 (dense := totals.toarray()).T @ dense if is_dense else (totals.T @ totals).toarray()
             )
-            return shared + np.diag(miss_variance)
+            return shared + np.diag(miss_variance + lone_variance)
 
         low, high = wilson(value, variance, self.size)
         return Means(
@@ -180,19 +203,29 @@ def wilson(p: np.ndarray, variance: np.ndarray, n: np.ndarray) -> tuple[np.ndarr
 
 
 def pooled_judges(figures: Sequence[np.ndarray], y: np.ndarray, design: Design) -> np.ndarray:
-    """The judges' weighted mean for each item, or NaN where none has answered.
+    """The judges' weighted mean for each item, less its cell's; or NaN where none has answered.
 
     A judge's weight is its signal-to-noise ratio, r² / (1 - r²), where r is its correlation with
-    the people within cells. One that runs against the people gets next to none.
+    the people within cells. One that runs against the people gets next to none. For a rated item,
+    r leaves out the item's own cluster, or many weak judges would seem to fit it by luck.
     """
     if len(figures) == 1:
         return figures[0]
-    dy = design.among_rated(y)[0]
+    dy, cluster = design.among_rated(y)[0], pd.factorize(design.cluster[design.rated])[0]
+
+    def sums(values: np.ndarray) -> np.ndarray:
+        """The total without each rated item's cluster, and last the whole total."""
+        return values.sum() - np.append(np.bincount(cluster, values)[cluster], 0)
+
+    place = np.full(len(design.group), -1)
+    place[design.rated] = np.arange(len(design.rated))
     total, weights = np.zeros((2, len(design.group)))
     for x in figures:
-        dx = design.among_rated(design.centred(x)[0][design.rated])[0]
-        r = max(dx @ dy / np.sqrt((dx @ dx) * (dy @ dy) + 1e-18), 1e-3)
-        weight = r * r / (1.001 - r * r)
-        total += weight * np.nan_to_num(x)
+        centred = design.centred(x)[0]
+        dx = design.among_rated(centred[design.rated])[0]
+        r = sums(dx * dy) / np.sqrt(np.abs(sums(dx * dx) * sums(dy * dy)) + 1e-18)
+        r = np.clip(r, 1e-3, 1)
+        weight = (r * r / (1.001 - r * r))[place]
+        total += weight * centred
         weights += weight * ~np.isnan(x)
     return total / np.where(weights > 0, weights, np.nan)

@@ -9,7 +9,8 @@ from dissensus.core.items import Ratings
 from dissensus.core.prediction_columns import SEEN
 from dissensus.core.scale import Scale, caseless
 from dissensus.judges.answers import ParsedColumn
-from dissensus.judges.join import TURNED, Joined
+from dissensus.judges.join.joined import Joined
+from dissensus.judges.join.pairs import TURNED
 from dissensus.reading.assemble.votes import FIRST, SECOND, TIE, VOTES
 from dissensus.reading.settings import Reading
 
@@ -48,15 +49,19 @@ def quantities(scale: Scale, cut: int | None, reading: Reading) -> list[Quantity
     return [Quantity("mean", (values - start) / length, start, length), *positive]
 
 
-def people_figures(ratings: Ratings, quantity: Quantity) -> np.ndarray:
-    """Each rated item's mean figure."""
+def rating_figures(ratings: Ratings, quantity: Quantity) -> np.ndarray:
+    """Each rating's figure."""
     level = ratings.level
     if quantity.name == "share:first" and TURNED in ratings.attributes:  # as people saw the pair
         level = np.where(ratings.attributes[TURNED].codes, SECOND - level, level)
-    figures = quantity.of_level[level]
     if quantity.name == "mean" and ratings.scores is not None:
-        figures = (ratings.scores - quantity.start) / quantity.length
-    items = len(ratings.items)
+        return (ratings.scores - quantity.start) / quantity.length
+    return quantity.of_level[level]
+
+
+def people_figures(ratings: Ratings, quantity: Quantity) -> np.ndarray:
+    """Each rated item's mean figure."""
+    figures, items = rating_figures(ratings, quantity), len(ratings.items)
     return np.bincount(ratings.item, figures, items) / np.maximum(
         np.bincount(ratings.item, minlength=items), 1
     )

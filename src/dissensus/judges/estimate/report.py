@@ -16,7 +16,7 @@ from dissensus.stats.claims import is_significant
 Row = TypeVar("Row", GroupEstimate, GroupDifference)
 
 _LITTLE_WORTH = 1.15  # ratings; a judge that makes one worth less saves next to no work
-_GROUPS_SHOWN = 30
+_GROUPS_SHOWN, _REASONS_SHOWN = 30, 3
 _TITLES = {
     "mean": "mean rating",
     "positive": "share of positive ratings",
@@ -52,7 +52,11 @@ def sentences(result: EstimateResult) -> list[str]:
     lines = [
         _answer(rows),
         *_withheld(rows),
+        *_withheld(
+            [row for row in result.rows if row.withheld not in {own.withheld for own in rows}]
+        ),
         _differences(differences),
+        *_withheld_differences(differences, rows),
         _worth(rows),
         _halving(rows),
     ]
@@ -120,6 +124,13 @@ def _withheld(rows: list[GroupEstimate]) -> list[str]:
     ]
 
 
+def _withheld_differences(gaps: list[GroupDifference], rows: list[GroupEstimate]) -> list[str]:
+    """A sentence for each of the first reasons that withhold a difference, and no estimate."""
+    said = {None, *(row.withheld for row in rows)}
+    reasons = dict.fromkeys(gap.withheld for gap in gaps if gap.withheld not in said)
+    return [f"A difference is withheld. {reason}" for reason in list(reasons)[:_REASONS_SHOWN]]
+
+
 def _differences(rows: list[GroupDifference]) -> str:
     tested = [row for row in rows if not row.withheld]
     if not tested:
@@ -134,8 +145,8 @@ def _differences(rows: list[GroupDifference]) -> str:
     below = [row.group for row in clear if (row.value or 0) < 0]
     sides = ("above", above), ("below", below)
     parts = [f"Clearly {side} {base}: {listing(names, 8)}." for side, names in sides if names]
-    if unclear := len(tested) - len(clear):
-        parts.append(f"For {counted(unclear, 'group')}, no difference is shown.")
+    if unclear := [row.group for row in tested if row not in clear]:
+        parts.append(f"Too close to {base} to tell: {listing(unclear, 8)}.")
     return " ".join(parts)
 
 
@@ -144,18 +155,19 @@ def _worth(rows: list[GroupEstimate]) -> str:
     worths = [row.worth for row in rows if row.worth]
     if not worths:
         return ""
-    worth, where = median(worths), ", in the median group" if len(worths) > 1 else ""
-    lead = "The judge adds little: with it" if worth < _LITTLE_WORTH else "With the judge"
-    return f"{lead}, 100 ratings are as precise as {100 * worth:,.0f} without it{where}."
+    worth, where = median(worths), ", in a typical group" if len(worths) > 1 else ""
+    if worth < _LITTLE_WORTH:
+        return f"The judge adds little{where}: people's ratings alone are about as precise."
+    return f"With the judge, 100 ratings are as precise as {100 * worth:,.0f} without it{where}."
 
 
 def _halving(rows: list[GroupEstimate]) -> str:
     needs = sorted(row.to_halve or float("inf") for row in rows if row.worth)
     if not needs:
         return ""
-    need, whose = needs[len(needs) // 2], "the median group's" if len(needs) > 1 else "the"
+    need, whose = needs[len(needs) // 2], "a typical group's" if len(needs) > 1 else "the"
     if need == float("inf"):
-        return f"Rating all the items would not halve {whose} interval: that takes more items."
+        return f"To halve {whose} interval, people would have to rate more items than there are."
     return f"About {need:,} more rated items would halve {whose} interval."
 
 
@@ -179,7 +191,7 @@ def text_tables(result: EstimateResult, most: int = _GROUPS_SHOWN) -> list[TextT
             [gap.group, gap.against, _figure(gap, quantity, "+"), _p(gap.p), _p(gap.p_holm)]
             for gap in gaps[:most]
         ]
-        header = ["Group", "Less", "Difference", "p", "Holm p"]
+        header = ["Group", "Compared with", "Difference", "p", "Holm p"]
         tables.append(TextTable(caption(quantity, gaps), header, cells, names=2))
     return tables
 

@@ -1,9 +1,9 @@
 """The result of `estimate`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import pandas as pd
 
@@ -57,6 +57,16 @@ class GroupDifference:
     withheld: str | None
 
 
+@dataclass(frozen=True)
+class Condition:
+    """What came of one condition of a gate, on one figure."""
+
+    figure: str  # its path in the JSON
+    outcome: Literal["met", "shown_to_fail", "too_few_ratings", "withheld", "not_met"]
+    explanation: str
+    command: str | None  # the one that draws the ratings that are likely to settle it
+
+
 @dataclass(repr=False)
 class EstimateResult(Result):
     """What `dissensus.estimate` returns.
@@ -68,6 +78,8 @@ class EstimateResult(Result):
         `judge_alone_` and `people_alone_`, and how many ratings one is `worth`.
     differences : pandas.DataFrame
         Each group less the group `against`, with `p` and `p_holm`.
+    gate : list
+        For each figure that `require` names, its `outcome`, an `explanation` and any `command`.
     warnings : list of str
     """
 
@@ -79,6 +91,9 @@ class EstimateResult(Result):
     warnings: list[str]
     positive: list[Level]
     dropped: dict[str, int]  # ratings, by the reason
+    lapsed_items: int  # that were rated, and have another text now
+    unmatched_items: int  # that were rated, and have no row
+    gate: list[Condition] = field(default_factory=list)
     how_read: Sequence[str] = ()
     question: str | None = None
 
@@ -90,7 +105,7 @@ class EstimateResult(Result):
     @cached_property
     def differences(self) -> pd.DataFrame:
         """A row for each pair of groups that was compared, and each quantity."""
-        columns = [field.name for field in fields(GroupDifference)]
+        columns = [own.name for own in fields(GroupDifference)]
         return pd.DataFrame(fields_as_json(self.gaps), columns=columns)
 
     def to_json(self) -> dict[str, Any]:
@@ -101,6 +116,9 @@ class EstimateResult(Result):
             "warnings": self.warnings,
             "positive": self.positive,
             "dropped": self.dropped,
+            "lapsed_items": self.lapsed_items,
+            "unmatched_items": self.unmatched_items,
+            "gate": fields_as_json(self.gate),
         }
 
     def text(self) -> str:

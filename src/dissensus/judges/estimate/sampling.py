@@ -13,7 +13,7 @@ from dissensus.judges.estimate.prediction_powered import Design
 _MOST_STRATA = 100
 _NEGLIGIBLE = 0.02  # of a group's items; strata with no rated item join the largest, up to this
 _SUGGESTIVE, _CLEAR = 0.01, 1e-4  # p-values of the test that all strata were sampled alike
-_FALSE_ALARMS = 0.004  # the share of random samples that are taken for chosen ones
+_FALSE_ALARMS = 0.004  # the share of random samples in which any group's is taken for a chosen one
 
 
 def is_mark_of_rated(column: np.ndarray, is_rated: np.ndarray) -> bool:
@@ -108,10 +108,10 @@ def unlike_random(
     divisions = [(design.group, np.arange(design.groups))]
     if len(design.cell_size) > design.groups:
         divisions.append((design.cell, design.group_of_cell))
-    is_unlike = np.zeros(design.groups, bool)
+    is_unlike, groups = np.zeros(design.groups, bool), max(np.count_nonzero(design.size), 1)
     for part, group_of_part in divisions:
         per_group = np.bincount(group_of_part)[group_of_part]
-        z = -ndtri(_FALSE_ALARMS / (4 * tests * len(divisions) * per_group))
+        z = -ndtri(_FALSE_ALARMS / (4 * tests * len(divisions) * per_group * groups))
         for values in (centred, spread):
             is_beyond = _is_beyond_luck(values, design, part, z, clusters_are_known)
             is_unlike |= np.bincount(group_of_part, is_beyond, design.groups) > 0

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dissensus.core.errors import InputError, quoted
+from dissensus.judges.estimate.differences import correlations
 from dissensus.judges.estimate.prediction_powered import Means, wilson
 
 _LEAST_PILOT = 10  # rated items, below which their spread says little
@@ -19,6 +20,7 @@ class Outlook(NamedTuple):
     per_rating: np.ndarray  # a variance that falls with the number of rated items
     per_square: np.ndarray  # one that falls with its square
     length: float  # of the scale
+    correlation: np.ndarray | None = None  # of the groups' errors, where they share prompts
 
     @classmethod
     def cautious(cls, groups: int, length: float) -> "Outlook":
@@ -28,8 +30,8 @@ class Outlook(NamedTuple):
         )
 
     @classmethod
-    def of(cls, means: Means, rated: np.ndarray, length: float) -> "Outlook":
-        """From an estimate. A group with few rated items gets the worst case."""
+    def of(cls, means: Means, rated: np.ndarray, length: float, *, paired: bool) -> "Outlook":
+        """From an estimate. A group with few rated items is taken to be like the hardest other."""
         by_ratings = np.maximum(means.variance - means.least_variance - means.miss_variance, 0)
         found = (
             means.value,
@@ -37,9 +39,17 @@ class Outlook(NamedTuple):
             by_ratings * rated,
             means.miss_variance * rated**2,
         )
-        worst = cls.cautious(len(rated), length)[:4]
-        value, least, per_rating, per_square = np.where(means.size >= _LEAST_PILOT, found, worst)
-        return cls(value, least, per_rating, per_square, length)
+        is_told = means.size >= _LEAST_PILOT
+        if not is_told.any():
+            return cls.cautious(len(rated), length)
+        hardest = np.argmax(np.where(is_told, found[2], -1))
+        value, least, per_rating, per_square = (
+            np.where(is_told, own, own[hardest]) for own in found
+        )
+        correlation = (
+            np.clip(correlations(means), 0, 0.99) * np.outer(is_told, is_told) if paired else None
+        )
+        return cls(value, least, per_rating, per_square, length, correlation)
 
     def margins(self, rated: np.ndarray) -> np.ndarray:
         """Half the width of each group's 95% interval, with so many rated items."""
@@ -49,28 +59,65 @@ class Outlook(NamedTuple):
         )
         return self.length * (high - low) / 2
 
-
-def widest(outlooks: Sequence[Outlook], rated: np.ndarray) -> np.ndarray:
-    """Each group's widest margin among the quantities."""
-    return np.max([outlook.margins(rated) for outlook in outlooks], axis=0)
-
-
-def rated_for_margin(
-    outlooks: Sequence[Outlook], margin: float, sizes: np.ndarray, groups: Sequence[str]
-) -> np.ndarray:
-    """The fewest rated items at which each group reaches the margin, by bisection."""
-    best = widest(outlooks, sizes)
-    if (best > margin).any():
-        worst = int(best.argmax())
-        whose = f" of {quoted(groups[worst])}" if groups else ""
-        raise InputError(
-            f"No number of ratings can reach a margin of {margin:g}: with all {sizes[worst]:,} "
-            f"items{whose} rated, "
-            f"it would be about {best[worst]:.2g}. Give a wider --margin, or more items."
+    def margins_between(self, rated: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """The same for the difference of each group in `one` from that in `other`."""
+        margins = self.margins(rated)
+        rho = 0 if self.correlation is None else self.correlation[one, other]
+        return np.sqrt(
+            margins[one] ** 2 + margins[other] ** 2 - 2 * rho * margins[one] * margins[other]
         )
-    too_few, enough = np.ones_like(sizes), sizes
-    while (enough - too_few > 1).any():
-        middle = (too_few + enough + 1) // 2
-        is_enough = widest(outlooks, middle) <= margin
-        too_few, enough = np.where(is_enough, too_few, middle), np.where(is_enough, middle, enough)
-    return enough
+
+
+class Aim(NamedTuple):
+    """Whose intervals are to be narrow: each group's own, or those of the `pairs`' differences."""
+
+    outlooks: Sequence[Outlook]
+    pairs: tuple[np.ndarray, np.ndarray] | None = None
+
+    def margins(self, rated: np.ndarray) -> np.ndarray:
+        """The widest margin in which each group has a part, with so many rated items."""
+        if self.pairs is None:
+            return np.max([outlook.margins(rated) for outlook in self.outlooks], axis=0)
+        between = np.max([own.margins_between(rated, *self.pairs) for own in self.outlooks], axis=0)
+        widest = np.zeros(len(rated))
+        for side in self.pairs:
+            np.maximum.at(widest, side, between)
+        return widest
+
+    def rated_for(self, margin: float, rated: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """How many rated items each group needs in all. The margin must be within reach.
+
+        All the groups are filled up to one level, and each stops once its margins are reached.
+        """
+
+        def filled(level: np.ndarray | int) -> np.ndarray:
+            return np.clip(level, rated, sizes)
+
+        # No group needs more than the level that serves them all. With the others at that level,
+        # the group that is compared with all of them needs it too, and each other only its own.
+        too_few, enough = -1, int(sizes.max())
+        while enough - too_few > 1:
+            middle = (too_few + enough) // 2
+            is_enough = (self.margins(filled(middle)) <= margin).all()
+            too_few, enough = (too_few, middle) if is_enough else (middle, enough)
+        lows, highs = rated - 1, filled(enough)
+        if self.pairs is not None:
+            lows[self.pairs[1]] = highs[self.pairs[1]] - 1
+        while (highs - lows > 1).any():
+            middles = (lows + highs + 1) // 2
+            are_enough = self.margins(middles) <= margin
+            lows, highs = np.where(are_enough, lows, middles), np.where(are_enough, middles, highs)
+        return highs
+
+    def check_reach(self, margin: float, sizes: np.ndarray, groups: Sequence[str]) -> None:
+        """Refuse a margin that rating every item would not give."""
+        best = self.margins(sizes)
+        if (best > margin).any():
+            worst = int(best.argmax())
+            whose = f" of {quoted(groups[worst])}" if groups else ""
+            wider = float(f"{1.05 * best[worst]:.2g}")
+            raise InputError(
+                f"No number of ratings is likely to reach a margin of {margin:g}: with all "
+                f"{sizes[worst]:,} items{whose} rated, it would be about {best[worst]:.2g}. Add "
+                f"items, or pass --margin {wider:g}."
+            )

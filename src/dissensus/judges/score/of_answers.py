@@ -18,7 +18,8 @@ from dissensus.judges.answers import (
     rated_answers,
     system_columns,
 )
-from dissensus.judges.join import Joined, Roles, join
+from dissensus.judges.join.joined import Joined, join
+from dissensus.judges.join.keys import Roles
 from dissensus.judges.measurements import Measurement
 from dissensus.judges.score.answer_metrics import (
     Slices,
@@ -150,7 +151,8 @@ def score_answers(
         file=table.name,
         matched_by=joined.matched_by,
         unrated_rows=len(table.block) - len(joined.rated_rows),
-        unmatched_items=int((items.rated & ~matched).sum()),
+        unmatched_items=joined.unmatched,
+        lapsed_items=joined.lapsed,
         epsilon=epsilon,
         systems={name: systems[name] for name in order},
         against_best=against_best(

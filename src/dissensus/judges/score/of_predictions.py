@@ -105,6 +105,7 @@ def score_predictions(
             matched_by=file.joined.matched_by,
             unmatched_predictions=file.unmatched_rows,
             unmatched_items=int((~is_predicted[index]).sum()),
+            lapsed_items=file.joined.lapsed,
             seen_items=int(has_met[index].sum()),
             metrics={
                 n: Measurement.of_metric(n, e) for (k, n), e in estimates.items() if k == index

@@ -9,10 +9,12 @@ from dissensus.core.errors import counted, listing
 from dissensus.core.items import Ratings
 from dissensus.core.prediction_columns import DECISION, FLAG, REVIEW, SEEN
 from dissensus.core.scale import caseless
-from dissensus.judges.join import Joined, Roles, join, no_match
+from dissensus.judges.join.checks import no_match
+from dissensus.judges.join.columns import part_cells
+from dissensus.judges.join.joined import Joined, join
+from dissensus.judges.join.keys import Roles
 from dissensus.judges.other_tables import check_filtered
 from dissensus.judges.probabilities import probability_columns, read_probabilities
-from dissensus.judges.row_keys import part_cells
 from dissensus.reading.formats import names
 from dissensus.reading.formats.table import Table
 from dissensus.reading.settings import Reading
@@ -52,7 +54,7 @@ def read_predicted(
     rows = joined.rated_rows[~np.isnan(q[joined.rated_rows, 0])]
     if not len(rows):
         raise no_match(table, joined.matched_by)
-    subject, warnings = joined.every.subject[rows], []
+    subject, warnings = joined.every.subject[rows], joined.warnings
     if unmatched := np.delete(table.block.places, rows).tolist():
         warnings.append(
             f"{table.name}: {counted(len(unmatched), 'row')} matched no rated item or held no "

@@ -26,6 +26,7 @@ class FileScores:
     matched_by: str
     unmatched_predictions: int
     unmatched_items: int
+    lapsed_items: int  # that were rated, and have another text in the file
     seen_items: int  # that the model has met, and that are left out
     metrics: Measurements
     flag: Measurements | None = None  # of its own column `flag`, as it was written
@@ -201,6 +202,7 @@ class AnswerScores(ScoreResult):
     matched_by: str
     unrated_rows: int
     unmatched_items: int  # that were rated, and have no row
+    lapsed_items: int  # that were rated, and have another text now
     epsilon: float
     systems: dict[str, SystemScores]  # the best first
     against_best: dict[str, AdjustedDifference]

@@ -13,8 +13,15 @@ from dissensus.core.errors import InputError, listing, quoted
 from dissensus.core.items import Coded, Fields, ReadingLog
 from dissensus.core.scale import caseless
 from dissensus.reading.assemble.shapes import LongForm, long_form
-from dissensus.reading.assemble.subjects import Subjects, groups_of_texts, subjects_of
-from dissensus.reading.detect.filters import KEPT, OTHER_QUESTION, kept_rows, reasons_to_leave_out
+from dissensus.reading.assemble.subjects import Subjects, aligned, groups_of_texts, subjects_of
+from dissensus.reading.assemble.votes import named_winners_as_sides
+from dissensus.reading.detect.filters import (
+    KEPT,
+    OTHER_QUESTION,
+    OUTSIDE_WHERE,
+    kept_rows,
+    reasons_to_leave_out,
+)
 from dissensus.reading.detect.layout import Layout
 from dissensus.reading.formats import cells
 from dissensus.reading.formats.blocks import Block, Cells, Vocabulary
@@ -50,6 +57,8 @@ class RawAnswers:
         self.shape = ""  # of the first table
         self.field_names: list[str] = []
         self.part_names: list[str] = []  # those of `item_by` that the files have
+        self.found: set[str] = set()  # the columns of `where` and `text` that the files have
+        self.left_out: set[str] = set()  # the ids, or else the texts, of the rows outside `where`
         self.rating_names: list[str] = []
         self.other_names: list[str] = []  # of columns that could hold the ratings instead
         self.offered: set[str] = set()  # levels that have a count, if only of 0
@@ -60,9 +69,8 @@ class RawAnswers:
 
     def add(self, table: Table, layout: Layout, side: str, owner: str) -> None:
         """Take in a table's answers. `side` and `owner` are the whole file's, or empty."""
-        self.field_names = self.field_names or table.titles(layout.text)
         self.rating_names = self.rating_names or table.titles(layout.rating)
-        self.part_names = [name for name in self.reading.item_by if table.matches(name)]
+        self.found |= set(filter(table.matches, [*self.reading.where, *self.reading.text]))
         self.shape = self.shape or ("survey" if table.shape == "melted" else layout.shape)
         possible = table.candidates.get("rating", range(len(table.columns)))
         self.other_names = table.titles(c for c in layout.unused(table) if c in possible)
@@ -72,10 +80,13 @@ class RawAnswers:
         long = long_form(table, block, layout, self.reading)
         if long.fault:
             raise InputError(f"{table.at(block.places[long.fault[0]])}: {long.fault[1]}")
+        if len(layout.item_by) == 2:  # the two systems of a vote
+            sides = (block.cells[column].take(long.row) for column in layout.item_by)
+            long = long._replace(answer=self._by_side(table, long.answer, *sides))
         is_one_persons = (
             layout.shape == "long" and len(block) == len(self.subjects) - self.first_subjects[-1]
         )
-        if owner and is_one_persons and not (layout.annotator or layout.count):
+        if owner and is_one_persons and not (layout.count or any(long.annotator.values)):
             long = long._replace(annotator=Cells.constant(owner, len(block)))
             table.note(f"the ratings of the annotator {quoted(owner)}")
         index, texts = long.answer.distinct()
@@ -97,6 +108,16 @@ class RawAnswers:
         ):
             raise self.too_many_levels(self.spellings)
 
+    def _by_side(self, table: Table, votes: Cells, first: Cells, second: Cells) -> Cells:
+        """The votes, with a winner's name as the side on which it stood."""
+        by_side = named_winners_as_sides(votes, first, second)
+        if by_side is not votes and self.reading.scale:
+            raise InputError(
+                f"{table.name}: the votes hold the systems' names, which have no order. Leave out "
+                "--scale."
+            )
+        return by_side
+
     def _kept(self, table: Table, layout: Layout) -> Block:
         """The rows that count. The ratings in the others are counted as dropped."""
         reasons = reasons_to_leave_out(table, self.reading)
@@ -110,11 +131,15 @@ class RawAnswers:
             else:  # a row counts as at least one rating, however it is filled
                 sizes = long_form(table, block, layout, self.reading).ratings_by_row(len(block))
                 self.log.drop(reason, int(np.maximum(sizes, 1).sum()))
+            if reason == OUTSIDE_WHERE and self.reading.by_row:
+                for column in [*layout.item, *layout.text][:1]:
+                    self.left_out |= set(map(clean_id, block.cells[column].distinct()[1]))
         return table.block.take(kept_rows(reasons))
 
     def _add_subjects(self, table: Table, block: Block, layout: Layout, side: str) -> np.ndarray:
         """Take in what the rows are about, and give each row's index among all the subjects."""
         subject, first_rows, subjects = subjects_of(table, block, layout, self.reading, side)
+        self._align(table, layout, subjects)
         self.first_subjects.append(len(self.subjects))
         self.subjects.extend(subjects)
         if layout.gold:
@@ -122,6 +147,26 @@ class RawAnswers:
                 if gold and gold not in self.gold_places:
                     self.gold_places[gold] = partial(_place, table, block.places, row)
         return subject + self.first_subjects[-1]
+
+    def _align(self, table: Table, layout: Layout, added: Subjects) -> None:
+        """Give a table's subjects the same fields and parts as those that are there.
+
+        By row, fields go by their names, and a file may lack any. Otherwise they go by their
+        places.
+        """
+        titles = table.titles(layout.text)
+        if self.reading.by_row:
+            parts = [name for name in self.reading.item_by if table.matches(name)]
+            self.field_names = aligned(self.subjects.fields, self.field_names, added.fields, titles)
+            self.part_names = aligned(self.subjects.parts, self.part_names, added.parts, parts)
+        elif self.first_subjects and len(titles) != len(self.field_names):
+            raise InputError(
+                f"{table.name} has the texts {listing(titles) or 'of no column'}, and {self.name} "
+                f"has {listing(self.field_names) or 'none'}. Name the ones that they share with "
+                "--text."
+            )
+        else:
+            self.field_names = self.field_names or titles
 
     def _one_for_each_rating(
         self, table: Table, block: Block, long: LongForm
@@ -142,6 +187,11 @@ class RawAnswers:
     def name(self) -> str:
         """What messages call the files."""
         return " and ".join(file.name for file in self._files)
+
+    @property
+    def file_of_subjects(self) -> np.ndarray:
+        """The number of the table from which each subject comes."""
+        return np.searchsorted(self.first_subjects, np.arange(len(self.subjects)), "right") - 1
 
     @cached_property
     def annotators(self) -> Coded:

@@ -88,13 +88,6 @@ def one_item_per_row(
     attributes = {name: column.take(rating) for name, column in ratings.attributes.items()}
     scores = None if ratings.scores is None else ratings.scores[rating]
     level, annotator = ratings.level[rating], ratings.annotator.take(rating)
-    return Ratings(items, item, level, annotator, attributes, ratings.log, scores), origin
-
-
-def with_copies(ratings: Ratings) -> Ratings:
-    """Ratings that were read by row, with an item for each time that a text was rated."""
-    if any(ratings.items.source_ids):
-        return ratings
-    key = np.arange(len(ratings.items))
-    copies = rated_copies(ratings, key, np.full(len(key), len(ratings.item)))
-    return one_item_per_row(ratings, key, copies, key.repeat(copies.rated))[0]
+    return Ratings(
+        items, item, level, annotator, attributes, ratings.log, scores, ratings.rows
+    ), origin

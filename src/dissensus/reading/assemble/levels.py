@@ -23,7 +23,7 @@ _NUMBERED = re.compile(r"([+-]?\d+)\s*[-–:=.()]\s*[^\W\d].*", re.DOTALL)  # 1 
 
 def to_levels(answers: RawAnswers, reading: Reading, log: ReadingLog) -> tuple[Scale, np.ndarray]:
     """The scale, and each answer's index on it or DROPPED."""
-    live = _not_excluded(answers, reading)
+    live = not_excluded(answers, reading)
     log.drop("excluded annotator", int((~live).sum()))
     spellings = list(answers.spellings)
     uses = np.bincount(answers.answer[live], minlength=len(spellings))
@@ -148,7 +148,8 @@ def answer_levels(reading: Reading, scale: Scale) -> Callable[[str], tuple[bool,
     return level
 
 
-def _not_excluded(answers: RawAnswers, reading: Reading) -> np.ndarray:
+def not_excluded(answers: RawAnswers, reading: Reading) -> np.ndarray:
+    """Whether each answer is by an annotator who counts."""
     if not reading.exclude_annotators:
         return np.ones(len(answers.answer), bool)
     people = answers.annotators

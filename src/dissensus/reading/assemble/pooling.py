@@ -15,13 +15,14 @@ from dissensus.core.items import (
     Items,
     Ratings,
     ReadingLog,
+    RowRecord,
     count_levels,
     hashes64,
     uniform_hash,
 )
 from dissensus.core.scale import Scale
 from dissensus.reading.assemble.collect import RawAnswers
-from dissensus.reading.assemble.levels import DROPPED, gold_levels
+from dissensus.reading.assemble.levels import DROPPED, gold_levels, not_excluded
 from dissensus.reading.assemble.subjects import Subjects
 from dissensus.reading.formats.blocks import Vocabulary
 from dissensus.reading.settings import Reading, Subsample
@@ -153,7 +154,36 @@ def pool_ratings(
     if answers.scores:
         by_spelling = [answers.scores.get(code, np.nan) for code in range(len(answers.spellings))]
         scores = np.array(by_spelling)[answers.answer[rows]]
-    return Ratings(items, item, level[rows], annotator.take(rows), attributes, log, scores)
+    record = _row_record(answers, level, item_of, named, scale) if reading.by_row else None
+    return Ratings(items, item, level[rows], annotator.take(rows), attributes, log, scores, record)
+
+
+def _row_record(
+    answers: RawAnswers, level: np.ndarray, item_of: np.ndarray, named: np.ndarray, scale: Scale
+) -> RowRecord:
+    """The items that were put before people and left blank, and what `where` did."""
+    subjects = answers.subjects
+    is_blank = np.zeros(item_of.max() + 1, bool)
+    is_blank[item_of[answers.subject[not_excluded(answers, answers.reading)]]] = True
+    is_blank[item_of[answers.subject[level != DROPPED]]] = False
+    members = np.flatnonzero(is_blank[item_of] & named)
+    first = members[np.unique(item_of[members], return_index=True)[1]]
+    ids, fields = _picked(subjects.ids, first), _picked(subjects.fields, first)
+    source_ids: list[Fields] = [(name,) if name else () for name in ids]
+    counts = np.zeros((len(ids), len(scale)), np.int32)
+    blank = Items(scale, answers.field_names, ids, fields, source_ids, ids, [""] * len(ids), counts)
+    _add_parts(blank, answers, first)
+    left_out = answers.left_out
+    if left_out:
+        left_out = left_out.difference(subjects.ids, *subjects.fields)
+    return RowRecord(blank, answers.rating_names, answers.found, left_out)
+
+
+def _add_parts(items: Items, answers: RawAnswers, subjects: np.ndarray) -> None:
+    """Give items that were read by row their subjects' systems and files."""
+    items.files = answers.file_of_subjects[subjects]
+    for place, name in enumerate(answers.part_names):
+        items.parts[name] = [answers.subjects.parts[own][place] for own in subjects.tolist()]
 
 
 def _copies(items: Items, given_ratings: np.ndarray) -> np.ndarray | None:
@@ -268,8 +298,8 @@ def _items(
     items = Items(
         scale, answers.field_names, ids, fields, source_ids, groups, sides, counts, any(sides)
     )
-    for place, name in enumerate(answers.part_names):
-        items.parts[name] = [subjects.parts[subject][place] for subject in first.tolist()]
+    if answers.reading.by_row:
+        _add_parts(items, answers, first)
     return items
 
 

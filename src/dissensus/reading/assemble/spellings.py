@@ -9,16 +9,23 @@ from dissensus.core.items import Fields
 from dissensus.reading.assemble.collect import RawAnswers
 from dissensus.reading.formats.table import letters
 
-_Key = tuple[str, str, Fields]  # an id, its side, and its cells in the columns of `item_by`
+_Key = tuple[
+    str, str, Fields
+]  # an id, its side or its file, and its cells in the columns of `item_by`
 _STRAY = 0.02  # up to this share of guessed ids may have several texts, and still be the items
 
 
 def give_each_id_one_text(answers: RawAnswers, *, are_texts: bool, named: bool) -> None:
-    """Fill in and unify the subjects' texts. If the user `named` the ids, each is one item."""
-    subjects = answers.subjects
+    """Fill in and unify the subjects' texts. If the user `named` the ids, each is one item.
+
+    By row, a rating belongs to the text beside it, so blanks are filled in from its own file alone,
+    and an id may have several texts.
+    """
+    subjects, by_row = answers.subjects, answers.reading.by_row
     if not (answers.field_names and any(subjects.ids)) or len(set(subjects.ids)) == len(subjects):
         return
-    keys: list[_Key] = list(zip(subjects.ids, subjects.sides, subjects.parts, strict=True))
+    scope = list(map(str, answers.file_of_subjects.tolist())) if by_row else subjects.sides
+    keys: list[_Key] = list(zip(subjects.ids, scope, subjects.parts, strict=True))
     given = {
         key: text for key, text in zip(keys, subjects.fields, strict=True) if key[0] and any(text)
     }
@@ -26,14 +33,14 @@ def give_each_id_one_text(answers: RawAnswers, *, are_texts: bool, named: bool) 
         text if any(text) else given.get(key, text)
         for key, text in zip(keys, subjects.fields, strict=True)
     ]
-    if are_texts:
+    if are_texts and not by_row:
         _unify(answers, keys, named)
 
 
 def _unify(answers: RawAnswers, keys: list[_Key], named: bool) -> None:
     """Each id and side keeps its commonest text. Ids may start again in another file."""
     fields = answers.subjects.fields
-    files = np.searchsorted(answers.first_subjects, np.arange(len(keys)), "right").tolist()
+    files = answers.file_of_subjects.tolist()
     if named and _ids_run_across_files(keys, fields, files):
         files = [0] * len(files)
     uses = np.bincount(answers.subject, minlength=len(keys)).tolist()
@@ -46,8 +53,7 @@ def _unify(answers: RawAnswers, keys: list[_Key], named: bool) -> None:
     commonest = {
         key: min(spelled, key=lambda t: (-spelled[t], t)) for key, spelled in texts.items()
     }
-    # Where rows are the unit, many ids with several texts are prompts with several outputs.
-    trusted = (named and not answers.reading.by_row) or several <= _STRAY * len(texts)
+    trusted = named or several <= _STRAY * len(texts)
     changed = set()
     kept: dict[object, Fields] = {}
     for index, (key, own, file) in enumerate(zip(keys, fields, files, strict=True)):

@@ -8,7 +8,7 @@ import numpy as np
 
 from dissensus.core import limits
 from dissensus.core.errors import InputError, quoted
-from dissensus.core.items import Fields, fingerprint
+from dissensus.core.items import NO_COLUMN, Fields, fingerprint
 from dissensus.core.scale import caseless, number
 from dissensus.reading.detect.layout import Layout
 from dissensus.reading.formats import cells, names
@@ -35,6 +35,20 @@ class Subjects:
         """Add another file's subjects."""
         for name, entries in vars(self).items():
             entries += getattr(other, name)
+
+
+def aligned(
+    old: list[Fields], old_names: list[str], new: list[Fields], new_names: list[str]
+) -> list[str]:
+    """Give two files' rows, in place, a cell for every name that either has. Gives those names."""
+    known = set(map(caseless, old_names))
+    every = old_names + [name for name in new_names if caseless(name) not in known]
+    for rows, own in ((old, old_names), (new, new_names)):
+        if own != every:
+            place = {caseless(name): k for k, name in enumerate(own)}
+            places = [place.get(caseless(name)) for name in every]
+            rows[:] = [tuple(NO_COLUMN if k is None else row[k] for k in places) for row in rows]
+    return every
 
 
 def subjects_of(

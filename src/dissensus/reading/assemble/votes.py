@@ -7,6 +7,7 @@ import numpy as np
 
 from dissensus.core.errors import InputError
 from dissensus.core.scale import Scale, caseless
+from dissensus.reading.formats.blocks import Cells
 
 FIRST, TIE, SECOND = 0, 1, 2
 VOTES = Scale(("first", "tie", "second"))
@@ -24,6 +25,20 @@ def vote_of(word: object) -> int | None:
     """FIRST, TIE or SECOND for a word that plainly says so, and None for any other."""
     text = caseless(str(word))
     return next((vote for vote, pattern in _WORDS.items() if pattern.fullmatch(text)), None)
+
+
+def named_winners_as_sides(votes: Cells, first: Cells, second: Cells) -> Cells:
+    """Votes in which the name of one of their row's systems is replaced by that system's side."""
+    codes, names = Cells.joined([votes, first, second]).map(caseless).distinct()
+    vote, *systems = codes.reshape(3, -1)
+    is_name = np.array([bool(name) and vote_of(name) is None for name in names])[vote]
+    wins = [is_name & (vote == system) for system in systems]
+    if not np.any(wins):
+        return votes
+    sides = Cells.joined([votes, Cells.of(map(str, VOTES.levels))])
+    return sides.take(
+        np.select(wins, [len(votes) + FIRST, len(votes) + SECOND], np.arange(len(votes)))
+    )
 
 
 def vote_scale(words: Collection[str]) -> tuple[str, ...] | None:

@@ -26,7 +26,7 @@ def origin_warnings(sample: Sample) -> list[str]:
         if people and programs:
             warnings.append(
                 f"The rows with {listing(programs)} in {quoted(name)} may be a program's scores, "
-                f"and count as ratings. To keep people's alone, pass --where {name}={people[0]}."
+                f"and no ratings. To keep people's alone, pass --where {name}={people[0]}."
             )
     return warnings
 

@@ -8,6 +8,7 @@ from dissensus.reading.formats.table import Table
 from dissensus.reading.settings import Reading
 
 KEPT = ""
+OUTSIDE_WHERE = "left out by where"
 OTHER_QUESTION = "another question"  # such a row is not dropped: it is read for that question
 
 
@@ -30,8 +31,10 @@ def reasons_to_leave_out(table: Table, reading: Reading) -> Cells:
         (rule.reason, block.cells[rule.column].array(rule.applies, bool))
         for rule in table.unfinished
     ]
-    if reading.where:
-        masks.append(("left out by where", ~matching(reading.where, "--where")))
+    # By row, there is a second file, and `where` applies to each that has the column.
+    where = {n: own for n, own in reading.where.items() if not reading.by_row or table.matches(n)}
+    if where:
+        masks.append((OUTSIDE_WHERE, ~matching(where, "--where")))
     if reading.unless:
         masks.append(("left out by unless", matching(reading.unless, "unless")))
     first = np.zeros(len(block), np.int8)

@@ -123,7 +123,9 @@ def detect(
         try:
             roles["text"] = find_text(sample, taken() | {*no_text, *roles["group"]})
         except UnclearTextError:
-            if not (has_id and reading.by_row):  # rows are joined by their ids, and need no text
+            if reading.by_row and not has_id:  # rows that are joined by their ids need no text
+                roles["text"] = _all_texts(sample, taken())
+            if not (reading.by_row and (has_id or roles["text"])):
                 raise
         if roles["group"] and not (roles["text"] or has_id):
             roles["text"] = find_text(sample, taken() | set(no_text))
@@ -165,9 +167,22 @@ def detect(
         if layout.text[0] not in layout.keep:
             table.warn(f"{doubt}. It is not used; if it is the text, name it with --text.")
         return detect(sample, reading, later=later, no_text=[*no_text, *layout.text])
+    if reading.by_row and not (reading.text or reading.no_text or by_position):
+        used = {column for columns in layout.roles.values() for column in columns}
+        layout = replace(layout, text=layout.text + _all_texts(sample, used))
     if shape == "long" and not (reading.repeats or by_position):
         _refuse_false_repeats(sample, layout)
     return layout
+
+
+def _all_texts(sample: Sample, taken: set[int]) -> list[int]:
+    """Every column that holds a part of what was rated, as any of them may change."""
+    return [
+        column.index
+        for column in sample.columns("text", taken)
+        if names.is_shown(column.name) or (column.wordy and not column.like_ratings)
+        if not (names.is_verdict(column.name) or names.is_about(column.name))
+    ]
 
 
 def _category_for_text(sample: Sample, layout: Layout) -> str | None:

@@ -9,14 +9,14 @@ from dissensus.core.errors import InputError, listing
 from dissensus.reading.formats import names
 from dissensus.reading.formats.blocks import Block, Body, Cells, distinct_rows
 from dissensus.reading.formats.frames import Frame
-from dissensus.reading.formats.opening import open_table
+from dissensus.reading.formats.opening import Opened, open_table
 from dissensus.reading.formats.table import Table, clean_id
 from dissensus.reading.settings import Reading
 
 
-def with_texts(table: Table, path: Path | Frame, reading: Reading) -> Table:
+def with_texts(table: Table, path: Path | Frame, reading: Reading, opened: Opened | None) -> Table:
     """The table with the texts file's columns added; blank where it lacks an id."""
-    texts = open_table(path, Reading(encoding=reading.encoding))
+    texts = open_table(path, Reading(encoding=reading.encoding), opened)
     ours, theirs = _id_columns(table, texts, reading)
     added = [c for c in range(len(texts.columns)) if c not in theirs]
     # A name that both files use means the ratings file's column.

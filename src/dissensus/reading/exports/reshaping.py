@@ -182,7 +182,7 @@ def argilla(table: Table, _: Reading) -> Table:
             key: value
             for key, value in flatten(record).items()
             if not re.search(r"(^|[.-])(responses|suggestions?)\b", key)
-            and '"user_id"' not in value
+            and not re.search("[\"']user_id[\"']", value)
         }
         return (rest | row for row in by_user.values() or [{}])
 

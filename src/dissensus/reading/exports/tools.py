@@ -161,8 +161,8 @@ TOOLS = (
         "Argilla; suggestions are not read",
         "https://github.com/argilla-io/argilla, argilla/records/_io/_generic.py",
         marks=(
-            r'.*\.responses\.users|responses\..*=\[.*"user_id".*'
-            r'|.*=\[(?=.*"user_id")(?=.*"values?")(?=.*"status").*',
+            r""".*\.responses\.users|responses\..*=\[.*["']user_id["'].*"""
+            r"""|.*=\[(?=.*["']user_id["'])(?=.*["']values?["'])(?=.*["']status["']).*""",
         ),
         item="id external_id",
         annotator="user_id",

@@ -1,5 +1,6 @@
 """The values of a JSON or JSON Lines file."""
 
+import ast
 import json
 from collections.abc import Iterator
 from itertools import islice
@@ -8,6 +9,8 @@ from typing import Any
 from dissensus.core import limits
 from dissensus.core.errors import InputError, quoted
 from dissensus.reading.formats.text_files import TextFile
+
+_LONGEST_LITERAL = 100_000  # characters; Python's parser takes much memory
 
 
 class _RepeatedKey(ValueError):
@@ -80,12 +83,19 @@ def decoded(text: str, name: str, first_line: int = 1) -> Any:
 
 
 def embedded(cell: str) -> Any:
-    """The list or object that a cell holds as JSON, or None."""
-    if cell.lstrip()[:1] not in ("[", "{"):
+    """The list or object that a cell holds as JSON, or as pandas writes Python's; or None."""
+    text = cell.strip()
+    if text[:1] not in ("[", "{"):
         return None
     try:
-        return DECODER.decode(cell.strip())
+        return DECODER.decode(text)
     except (ValueError, RecursionError):
+        pass
+    if len(text) > _LONGEST_LITERAL or not text.startswith(("[{'", "{'")):
+        return None
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
         return None
 
 

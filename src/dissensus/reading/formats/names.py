@@ -52,6 +52,21 @@ PARTS = SYSTEMS | {
 }
 # Rows that differ in such a column are a judge's repeated answers about one thing.
 SAMPLES = {"sample", "run", "seed", "trial", "repeat", "rep", "attempt", "draw", "try", "iteration"}
+# What a system is given, and what it gives back. Annotators need to see both.
+PROMPTS = {"prompt", "question", "instruction", "input", "query", "context", "contexts", "premise"}
+OUTPUTS = {
+    *("response", "output", "completion", "answer", "reply", "summary", "translation", "text"),
+    *("sentence", "post", "tweet", "message", "content", "utterance", "body", "document"),
+    *("passage", "headline", "hypothesis", "conversation", "dialogue", "word", "phrase", "image"),
+}
+_BESIDE_TEXTS = {"user", "model", "actual", "generated", "retrieved", "source", "a", "b", "vars"}
+_VERDICTS = {
+    *(ASIDE - {"comment", "comments", "feedback"}),
+    *RATING,
+    *ANNOTATOR,
+    *("verdict", "critique", "analysis", "evaluation", "assessment", "thought", "thoughts"),
+    *("thinking", "scores", "grading", "metrics"),
+}
 _DERIVED = {
     *("mean", "avg", "average", "median", "sd", "std", "majority", "gold", "confidence"),
     *("time", "date", "duration", "unnamed"),
@@ -85,6 +100,22 @@ def is_text(name: str) -> bool:
     """Whether a column's name says that it holds the item's text."""
     bare = key(name).rstrip("0123456789")
     return bare in TEXT or bare.removesuffix("s") == "text" or "text" in words(name)[-1:]
+
+
+def is_shown(name: str) -> bool:
+    """Whether a column's name says, beyond doubt, that it holds a prompt or an output."""
+    own = set(words(name)) - _BESIDE_TEXTS
+    return bool(own) and own <= PROMPTS | OUTPUTS
+
+
+def is_prompt(name: str) -> bool:
+    """Whether a column's name says that it holds what the systems were given."""
+    return not PROMPTS.isdisjoint(words(name)) or "source" in words(name)
+
+
+def is_verdict(name: str) -> bool:
+    """Whether a column's name says that it holds someone's verdict, or their reasons for it."""
+    return not _VERDICTS.isdisjoint(words(name))
 
 
 def is_annotator(name: str, among: set[str] = ANNOTATOR) -> bool:

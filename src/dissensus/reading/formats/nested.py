@@ -12,15 +12,16 @@ from dissensus.core.scale import caseless
 from dissensus.reading.formats import names
 from dissensus.reading.formats.blocks import Body, Row
 from dissensus.reading.formats.json_values import decoded, is_json_lines, values_by_line
+from dissensus.reading.formats.records import records_within
 from dissensus.reading.formats.table import JsonObject, JsonObjects, Table, clean_text
 from dissensus.reading.formats.text_files import TextFile
+from dissensus.reading.settings import Reading
 
 _HEAD = 200  # records from which a file's layout is told
-_WRAPPERS = ("instances", "records", "items", "examples")
 _MOST_COLUMNS = 20_000
 
 
-def json_records(file: TextFile) -> tuple[JsonObjects, str]:
+def json_records(file: TextFile, reading: Reading) -> tuple[JsonObjects, str]:
     """A JSON file's records, and what their places count. Only JSON Lines is read bit by bit."""
 
     def records(values: Iterable[tuple[int, Any]], unit: str) -> Iterator[tuple[int, JsonObject]]:
@@ -41,35 +42,8 @@ def json_records(file: TextFile) -> tuple[JsonObjects, str]:
     if not entries:
         raise InputError(f"{file.path} is empty. Export the ratings again.")
     if len(entries) == 1 and isinstance(entries[0], dict):
-        entries = _unwrap(entries[0])
+        entries = records_within(entries[0], str(file.path), reading)
     return lambda: records(enumerate(entries, 1), "record"), "record"
-
-
-def _unwrap(whole: JsonObject) -> list[JsonObject]:
-    """The records within a file that is one object."""
-    parts = list(whole.values())
-    nested = [v for v in parts if v and _all_of(dict, v)]
-    wrapped = [whole[key] for key in _WRAPPERS if whole.get(key) in nested]
-    has_text = any(names.is_text(key) for key in whole)
-    if _all_of(str, whole.get("columns")) and _all_of(list, whole.get("data")):  # pandas' "split"
-        return [dict(zip(whole["columns"], row, strict=False)) for row in whole["data"]]
-    if parts and all(isinstance(part, dict) for part in parts):
-        if has_text and all(part.keys() == parts[0].keys() for part in parts):  # pandas' default
-            return [{key: part[row] for key, part in whole.items()} for row in parts[0]]
-        return [{"id": key, **part} for key, part in whole.items()]
-    if nested and len(nested) == len(parts) and all(map(names.side, whole)):
-        return [{"split": key, **row} for key, rows in whole.items() for row in rows]
-    if len(wrapped or nested) == 1 and not has_text and not isinstance(whole.get("data"), dict):
-        return list((wrapped or nested)[0])
-    if parts and all(isinstance(part, list) for part in parts):
-        if has_text and len(set(map(len, parts))) == 1:  # a list per column
-            return [dict(zip(whole, row, strict=True)) for row in zip(*parts, strict=True)]
-        return [{"text": key, "ratings": part} for key, part in whole.items()]
-    return [whole]
-
-
-def _all_of(kind: type, value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(entry, kind) for entry in value)
 
 
 def cell(value: Any) -> str:

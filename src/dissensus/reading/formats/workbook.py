@@ -11,7 +11,7 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from dissensus.core import limits
-from dissensus.core.errors import InputError, listing, quoted, suggestion
+from dissensus.core.errors import InputError, quoted, suggestion
 from dissensus.core.scale import caseless
 from dissensus.reading.formats import names
 from dissensus.reading.formats.blocks import Row
@@ -21,8 +21,8 @@ from dissensus.reading.formats.text_files import too_large
 from dissensus.reading.settings import Reading
 
 
-def read_workbook(path: Path, reading: Reading) -> Table:
-    """One sheet of an xlsx file as a table."""
+def read_workbook(path: Path, reading: Reading) -> list[Table]:
+    """The sheet of an xlsx file that is named, or else each that may hold the data."""
     try:
         sheets = _sheets(path)
     except InputError:
@@ -56,13 +56,10 @@ def read_workbook(path: Path, reading: Reading) -> Table:
         titles = [
             title for title in text_tables if names.familiar(tables[title].columns)
         ] or text_tables
-    if len(titles) > 1:
-        raise InputError(
-            f"{path}: the sheets {listing(titles)} could each hold the data. Name one with --sheet."
-        )
-    table = tables[titles[0]]
-    table.note_first(f"xlsx, sheet {quoted(titles[0])}")
-    return table
+    for title in titles:
+        tables[title].note_first(f"xlsx, sheet {quoted(title)}")
+        tables[title].tab = title if len(titles) > 1 else ""
+    return [tables[title] for title in titles]
 
 
 def _sheets(path: Path) -> dict[str, list[Row]]:
