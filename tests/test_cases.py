@@ -1,7 +1,8 @@
 """Small synthetic files as users bring them, each with the right result in cases/expected.json.
 
 A case holds if the JSON that its command prints meets `want`, whose keys are dotted paths, and the
-exit status is `exit`. It also holds if a refusal matches the expression `or_stops`.
+exit status is `exit`. It also holds if a refusal matches the expression `or_stops`. For
+`sample`, `want` is about the sheet's rows, and how many of them hold the `word`.
 """
 
 import json
@@ -28,16 +29,20 @@ def by_group(printed):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_case_gives_its_right_result(name, capsys, monkeypatch):
+def test_a_case_gives_its_right_result(name, capsys, monkeypatch, tmp_path):
     case = CASES[name]
     monkeypatch.chdir(FOLDER)
-    status = main([*case["args"], "--json"])
+    sheet = tmp_path / "sheet.csv"
+    status = main([*case["args"], *["--out", str(sheet)] * ("word" in case), "--json"])
     out, error = capsys.readouterr()
     if status == 2 and "or_stops" in case:
         assert re.search(case["or_stops"], re.sub(r"\S+\.(csv|jsonl?)", "", error), re.I | re.S)
         return
     assert status == case.get("exit", 0) and {"want", "exit"} & set(case), error
     printed = by_group(json.loads(out)) if case["args"][0] == "estimate" else json.loads(out)
+    if "word" in case:
+        rows = pd.read_csv(sheet, dtype=str).fillna("").agg(" ".join, axis=1)
+        printed = {"rows": len(rows), "with_word": sum(case["word"] in row for row in rows)}
     for path, wanted in case.get("want", {}).items():
         value = reduce(dict.get, path.split("."), printed)
         if isinstance(wanted, dict):

@@ -47,9 +47,7 @@ def replayed(mirror, name, judges, items, rated, rng, shuffle=False):
     if shuffle:
         answers["item"] = rng.permutation(answers["item"])
     shown, supply = real.replays(ratings, answers, items, rated, REPLAYS, rng)
-    table = dissensus.estimate(
-        dissensus.read(shown, **keys_of(name)), supply, answer=judges, by="replay"
-    ).estimates
+    table = dissensus.estimate(shown, supply, answer=judges, by="replay", **keys_of(name)).estimates
     for quantity, truth in true_figures(ratings, name).mean().items():
         yield quantity, truth, table[table["quantity"] == quantity]
 
@@ -105,7 +103,7 @@ def ranks_hold(table, truth):
     return bool(((given["rank_low"] <= place) & (place <= given["rank_high"])).all())
 
 
-def by_system(mirror, draws=80):
+def by_system(mirror, draws=240):
     """SummEval has 16 systems' summaries of 100 articles. People rate those of 20 articles."""
     rng, covered, differences = np.random.default_rng(1), defaultdict(list), defaultdict(list)
     ranked = []
@@ -118,12 +116,13 @@ def by_system(mirror, draws=80):
             supply, base = pd.DataFrame(drawn).merge(answers), rng.choice(truths.index)
             shown = supply[supply["id"] < 20].merge(ratings)[["id", "system", "rating"]]
             result = dissensus.estimate(
-                dissensus.read(shown, item=["id"], repeats="keep", **keys_of(name)),
+                shown,
                 supply[["id", "system", "judge"]],
                 answer="judge",
                 by="system",
                 against=base,
                 paired_by="id",
+                **keys_of(name),
             )
             for quantity, truth in truths.items():
                 rows, gaps = (

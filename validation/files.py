@@ -28,7 +28,7 @@ class Setting:
     whole_prompts: bool = False
     strata: bool = False  # as many items are rated of a rare, hard topic as of the common one
     blanks: float = 0  # the share of the items that the judge never reached
-    prompts: int = 800
+    prompts: int = 400
     rated: int = 80  # of each system
 
 

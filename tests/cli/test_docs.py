@@ -69,16 +69,20 @@ def test_the_tutorials_commands_run_as_written(run, tmp_path):
     assert len(list(tmp_path.glob("dissensus-model/versions/[0-9]"))) == 2
 
 
-def test_the_gates_guide_fails_the_regression_and_passes_the_reverse(tmp_path, monkeypatch):
+def test_the_gates_guide_passes_the_first_week_and_fails_the_second(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "docs/example", tmp_path / "docs/example")
     monkeypatch.setenv("PATH", str(BIN), prepend=os.pathsep)
     monkeypatch.chdir(tmp_path)
-    draw, rate, gate = (code for _, code in examples("docs/guides/gate.md"))
-    reverse = gate.replace("against careful", "against wordy").replace(".wordy.", ".careful.")
-    statuses = [subprocess.run(["bash", "-ec", c]).returncode for c in (draw, rate, gate, reverse)]
-    assert statuses == [0, 0, 3, 0]
-    sheet = Path("to_rate.csv").read_text()
-    assert len(sheet.splitlines()) == 1 + 80 and not re.search("wordy|careful|judge", sheet)
+    draw, first, second, draw_again = (code for _, code in examples("docs/guides/gate.md"))
+
+    def ran(code):
+        done = subprocess.run(["bash", "-ec", code], capture_output=True, text=True)
+        return done.returncode, done.stderr
+
+    assert [ran(code)[0] for code in (draw, first, second, draw_again)] == [0, 0, 3, 0]
+    assert not re.search("release|candidate|judge", Path("week_1.csv").read_text())
+    status, said = ran(second)
+    assert status == 3 and '"candidate" is shown to be worse' in said
 
 
 @pytest.mark.thorough
@@ -98,7 +102,8 @@ def test_the_worked_estimate_sees_through_the_judges(tmp_path, monkeypatch, cli)
     (_, command), (_, code) = examples("docs/guides/estimate.md")
     printed = " ".join(cli(*command.replace("\\", "").split()[1:]).out.split())
     assert (
-        'highest for "careful"' in printed and 'Clearly above "base": "careful". For 1' in printed
+        'highest for "careful"' in printed
+        and 'Clearly above "base": "careful". Too close' in printed
     )
     means = pd.read_csv("estimate/estimates.csv").query("quantity == 'mean'").set_index("group")
     assert means["judge_alone_value"].idxmax() == "wordy"

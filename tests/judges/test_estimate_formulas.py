@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
+from scipy.spatial import distance
 
 from dissensus.judges.estimate import sampling
 from dissensus.judges.estimate.differences import correlations, gaps_between, rank_intervals
@@ -13,7 +14,7 @@ from dissensus.judges.estimate.prediction_powered import (
     pooled_judges,
     wilson,
 )
-from dissensus.judges.estimate.win_rates import against_all, leagues, meetings
+from dissensus.judges.estimate.win_rates import Ties, against_all, leagues, meetings
 
 MANY = 10**9  # ratings, at which Student's t is the normal distribution
 
@@ -132,11 +133,33 @@ def test_judges_are_weighted_by_their_signal_to_noise_ratio():
     noisy = x + np.random.default_rng(1).normal(0, 0.3, 60)
     noisy[5] = np.nan  # an item that nobody rated
     design = Design(is_rated, 0 * ITEMS, 1)
-    squares = np.array([stats.pearsonr(j[is_rated], y[is_rated])[0] ** 2 for j in (x, noisy)])
-    expected = np.average([x, noisy], 0, squares / (1 - squares))
-    expected[5] = x[5]
+    centred = np.array([j - np.nanmean(j) for j in (x, noisy)])
+    dx, dy = (
+        own[..., is_rated] - own[..., is_rated].mean(-1, keepdims=True)
+        for own in (np.nan_to_num(centred), y)
+    )
+
+    def weighted(item):  # a rated item has no say in its own weights
+        kept = np.flatnonzero(is_rated) != item
+        squares = np.array([(1 - distance.cosine(own[kept], dy[kept])) ** 2 for own in dx])
+        return np.average(centred[:, item], 0, squares / (1 - squares))
+
+    expected = np.array([centred[0, 5] if item == 5 else weighted(item) for item in ITEMS])
     found = pooled_judges([x, noisy, 1 - x], y[is_rated], design)
     np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_a_stratum_with_one_rating_has_its_groups_variance():
+    y, stratum = np.array([0.2, 0.4, 0.6, 1]), np.repeat([0, 1], [30, 10])
+    found = Design(np.isin(np.arange(40), [0, 1, 2, 39]), 0 * stratum, 1, None, stratum).means(
+        np.zeros(40), y
+    )
+    assert found.value == pytest.approx(0.75 * 0.4 + 0.25)
+    of_large, of_strata = 0.75**2 * 0.04 / 3, (30 * 0.15**2 + 10 * 0.45**2) / 40**2
+    of_lone = 0.25**2 * ((y - 0.55) ** 2).sum() / 3
+    # The rated items' residuals add up to 0, so they and the strata's terms are uncorrelated.
+    assert found.variance == pytest.approx(of_large + of_strata + of_lone)
+    assert found.covariance()[0] == pytest.approx(found.variance)
 
 
 def means_of(value, low, high, size=MANY, covariance=None):
@@ -207,6 +230,30 @@ def test_win_rates_and_their_covariance_are_those_of_the_delta_method():
     np.testing.assert_allclose(found.least_variance, np.diag(expected) / 4, rtol=1e-2)
     ends = score_interval(found.value[0], expected[0, 0], 199)
     assert (found.low[0], found.high[0]) == pytest.approx(ends, abs=1e-4)
+
+
+@pytest.mark.parametrize(("close", "lasting"), [(0.9, 0), (0, 0.4)])
+def test_either_kind_of_tie_gives_the_true_win_rates_from_endless_votes(close, lasting):
+    gaps = np.subtract.outer(*[np.array([2, 0.5, 0, -1.5])] * 2)
+    wins = (1 - lasting) * special.expit(gaps - close)
+    tied, met = 1 - wins - wins.T, MET * 1000
+    share = wins + tied / 2
+    rates = (met * share).sum(1) / met.sum(1)
+    raw = means_of(rates, rates - 0.001, rates + 0.001)
+    truth = (share.sum(1) - 0.5) / 3
+    np.testing.assert_allclose(against_all(raw, met, Ties(met * tied, met)).value, truth, atol=1e-3)
+    assert np.abs(against_all(raw, met).value - truth).max() > 0.003
+
+
+def test_what_a_group_lacks_widens_its_difference_by_the_worst_case():
+    means = means_of([0.6, 0.5], [0.57, 0.46], [0.63, 0.54])
+    lacking, one, other = np.array([[0, 0.1], [0, 0]]), np.array([0, 1]), np.array([1, 0])
+    gaps = gaps_between(means, np.eye(2), one, other, lacking)
+    np.testing.assert_allclose([gaps.low, gaps.high], [[-0.01, -0.19], [0.19, 0.01]], atol=1e-9)
+    assert gaps.p == pytest.approx(2 * stats.norm.sf(1.96 * 0.04 / 0.05), abs=1e-4)
+    assert np.ravel(means.skewed_by(np.array([0.1, 0]))[1:3]) == pytest.approx(
+        [0.513, 0.46, 0.667, 0.54]
+    )
 
 
 def test_votes_are_counted_for_both_sides_and_link_leagues():

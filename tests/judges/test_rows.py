@@ -50,12 +50,12 @@ def test_showing_people_a_pair_in_the_other_order_changes_no_win_rate():
 def test_every_copy_of_a_text_counts_whatever_the_judges_column_is_called(column):
     ratings, answers = files.tables(files.SETTINGS["30% copies, no ids"], np.random.default_rng(0))
     answers = answers.rename(columns={"judge": column})
-    assert estimated(ratings, answers, {"scale": "1..5"}, answer=column).rows[0].items == 800
+    assert estimated(ratings, answers, {"scale": "1..5"}, answer=column).rows[0].items == 400
 
 
 def test_systems_that_are_far_apart_get_single_places_and_every_pair_a_difference():
     ratings, answers = files.tables(
-        files.Setting(systems=True, rated=400), np.random.default_rng(0)
+        files.Setting(systems=True, rated=400, prompts=800), np.random.default_rng(0)
     )
     result = estimated(ratings, answers, {"scale": "1..5"}, by="system", against="all")
     ranks = result.estimates.query("quantity == 'mean'").set_index("group")

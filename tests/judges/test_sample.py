@@ -7,7 +7,9 @@ import pytest
 import dissensus
 from validation import files
 
-OUTPUTS = files.outputs(files.Setting(systems=True, ids="shared"), np.random.default_rng(0))
+OUTPUTS = files.outputs(
+    files.Setting(systems=True, ids="shared", prompts=800), np.random.default_rng(0)
+)
 ANSWERS = OUTPUTS[["id", "system", "text", "judge"]]
 
 
@@ -18,7 +20,7 @@ def filled(sheet):
 
 def test_the_sheet_hides_the_judge_and_the_system_and_goes_straight_into_estimate():
     sheet = dissensus.sample(ANSWERS, size=60, by="system", answer="judge")
-    assert list(sheet) == ["id", "text", "rating"] and set(sheet["rating"]) == {""}
+    assert list(sheet) == ["id", "text", "annotator", "rating"] and set(sheet["rating"]) == {""}
     assert sheet["id"].is_unique and not sheet["id"].str.contains("old|new|small").any()
     result = dissensus.estimate(dissensus.read(filled(sheet)), ANSWERS, answer="judge", by="system")
     rows = result.estimates.query("quantity == 'mean'").set_index("group")

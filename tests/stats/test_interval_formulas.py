@@ -8,6 +8,7 @@ from dissensus.stats import claims
 from dissensus.stats.agreement import alpha_interval
 from dissensus.stats.bootstrap import (
     Estimate,
+    bootstrap,
     effective_groups,
     enough_draws,
     resampled,
@@ -16,6 +17,7 @@ from dissensus.stats.bootstrap import (
 from dissensus.stats.calibration import fit_affine, fit_temperature
 from dissensus.stats.claims import Verdict, verdict
 from dissensus.stats.metrics import mean
+from dissensus.stats.scored import Scored
 
 NORMAL = stats.norm.ppf(np.linspace(0, 1, 200_001)[1:-1])  # draws with no luck in them
 EVEN = np.array([-1.0, 1] * 5)  # a jackknife with no skew and light tails
@@ -186,3 +188,16 @@ def test_a_bias_is_the_minimum_that_a_search_without_gradients_finds(full):
     best = optimize.minimize(error, np.append(1, np.zeros(12 if full else 3))).x
     found = fit_affine(log_q + 5, target, full=full)(log_q - 3)
     np.testing.assert_allclose(np.exp(found), np.exp(mapped(best)), atol=2e-3)
+
+
+def test_an_auc_of_few_positives_reaches_down_to_newcombes_score_bound():
+    positive = np.arange(100) < 5
+    q = np.linspace(0.9, 0.1, 100)  # they all rank first, so no resample differs
+    scored = Scored(np.c_[~positive, positive].astype(int), np.log(np.c_[1 - q, q]), cut=1)
+
+    def excess(area):
+        spread = 1 + 49 * ((1 - area) / (2 - area) + area / (1 + area))
+        return (1 - area) ** 2 - 1.96**2 * area * (1 - area) * spread / (5 * 95)
+
+    found = bootstrap({0: [scored]}, [np.arange(100)], ["auc"], 200)[0, "auc"].interval
+    assert found == pytest.approx((optimize.brentq(excess, 0.1, 0.99), 1), abs=1e-3)

@@ -40,7 +40,7 @@ def read_by_row(
             own.question or "": own.by_row(item_by, options.answer) for own in questions_of(ratings)
         }
         return ByQuestion(views) if isinstance(ratings, ByQuestion) else views.popitem()[1]
-    row_keys = {"by_row": True, "item_by": item_by, "ignore": list(options.answer)}
+    row_keys: dict[str, Any] = {"by_row": True, "item_by": item_by, "ignore": list(options.answer)}
     if paths := source_names(ratings, ""):
         files = rounds_of_ratings(paths, None if isinstance(other, pd.DataFrame) else Path(other))
         row_keys["file_per_annotator"] = (files != paths and len(files) > 1) or None
@@ -55,7 +55,7 @@ def source_names(source: object, otherwise: str) -> list[str]:
         source = (
             first.dataset.files if all(map(Path.is_file, map(Path, first.dataset.files))) else None
         )
-    parts = source if isinstance(source, list | tuple) else [source]
+    parts: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     if parts and all(isinstance(part, str | PathLike) for part in parts):
         return list(map(fspath, parts))
     return [otherwise] if otherwise else []

@@ -7,7 +7,6 @@ starts quickly.
 """
 
 import gc
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,7 +30,7 @@ from dissensus.reading.detect.layout import Layout, detect
 from dissensus.reading.detect.row_sample import Sample
 from dissensus.reading.detect.survey import melt_if_survey
 from dissensus.reading.detect.texts_file import with_texts
-from dissensus.reading.exports.sheets import melt_if_sheet
+from dissensus.reading.exports.sheets import draw_of, melt_if_sheet
 from dissensus.reading.formats.frames import Frame
 from dissensus.reading.formats.opening import Opened
 from dissensus.reading.formats.publishers import FORMATS
@@ -70,11 +69,12 @@ def read_ratings(
     """
     log, form = ReadingLog(), INPUT_KINDS[kind].form
     log.warnings += file_warnings(files)
-    owners = _owners(files) if reading.file_per_annotator else defaultdict[int, str](str)
+    opened = opened or (Opened() if reading.file_per_annotator else None)
+    owners = _owners(files, reading, opened) if opened and reading.file_per_annotator else {}
     answers = RawAnswers(reading, log, per_rating)
     for index, (name, file, sample, layout) in enumerate(laid_out(files, reading, texts, opened)):
         table = sample.table
-        answers.add(table, layout, sides[file] if sides else "", table.tab or owners[file])
+        answers.add(table, layout, sides[file] if sides else "", table.tab or owners.get(file, ""))
         log.decisions += [f"{name}: {note}" for note in table.notes]
         log.warnings += table.warnings
         if reading.by_row and (doubts := origin_warnings(sample)):
@@ -101,11 +101,20 @@ def read_ratings(
     return ratings
 
 
-def _owners(files: Sequence[Path | Frame]) -> dict[int, str]:
-    """Whose ratings each file holds: its name or, if the names are all one, its folder's."""
+def _owners(files: Sequence[Path | Frame], reading: Reading, opened: Opened) -> dict[int, str]:
+    """Whose ratings each file holds: its name or, if the names are all one, its folder's.
+
+    Among `sample`'s sheets, only the copies of one draw are people's. The other files are rounds.
+    """
     paths = [Path(file.name) if isinstance(file, Frame) else file for file in files]
     stems = [path.stem for path in paths]
-    return dict(enumerate(stems if len(set(stems)) > 1 else [path.parent.name for path in paths]))
+    owners = stems if len(set(stems)) > 1 else [path.parent.name for path in paths]
+    draws = [draw_of(opened.ratings(file, reading)[0]) for file in files]
+    return {
+        index: owner
+        for index, (owner, draw) in enumerate(zip(owners, draws, strict=True))
+        if not any(draws) or (draw and draws.count(draw) > 1)
+    }
 
 
 class LaidOut(NamedTuple):

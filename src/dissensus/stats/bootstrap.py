@@ -34,7 +34,7 @@ class Estimate:
     draws: np.ndarray  # NaN where a draw leaves it undefined
     jackknife: np.ndarray  # its value without each block of groups in turn
     groups: float  # their effective number, which is lower where their sizes differ
-    least: float = np.inf  # the interval reaches down to this, for a statistic that noise inflates
+    least: float = np.inf  # the interval reaches down to this, where resampling would stop short
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(
@@ -111,7 +111,12 @@ def bootstrap(
         for metric in metrics
         if metric_named(metric).applies(runs[0])
     }
-    return resampled(wanted, groups, draws, seed)
+    estimates = resampled(wanted, groups, draws, seed)
+    for (system, metric), estimate in estimates.items():
+        if (least := metric_named(metric).least) and len(systems[system]) == 1:
+            lowest = least(systems[system][0], estimate.value)
+            estimates[system, metric] = replace(estimate, least=lowest)
+    return estimates
 
 
 def resampled(

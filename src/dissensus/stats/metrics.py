@@ -177,6 +177,18 @@ def auc(s: Scored) -> Weighted:
     return _of_ranking(s, finish)
 
 
+def least_auc(s: Scored, value: float) -> float:
+    """The lower end of Newcombe's (2006) score interval for an AUC.
+
+    A few positive items may all rank high by luck, and then no resample shows a doubt.
+    """
+    positives, negatives = s.positive.sum(), (~s.positive).sum()
+    area = np.linspace(0, 1, 2001)
+    spread = 1 + ((positives + negatives) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
+    variance = area * (1 - area) * spread / max(positives * negatives, 1)
+    return float(area[(value - area) ** 2 <= 1.96**2 * variance].min(initial=np.inf))
+
+
 def average_precision(s: Scored) -> Weighted:
     """The mean precision at the score of each positive item."""
 
@@ -270,6 +282,7 @@ class Metric:
     needs_gold_alone: bool = False  # some items that have no ratings
     ranks: bool = True  # ECE does not: where annotators disagree, it penalises a perfect model
     undefined: str = ""  # when it is
+    least: Callable[[Scored, float], float] | None = None  # its interval reaches down to this
 
     def applies(self, s: Scored) -> bool:
         """Whether it can be computed for these predictions."""
@@ -315,7 +328,14 @@ METRICS = {
     ),
     "recall": Metric(recall, "Recall", True, needs_cut=True, undefined=_NONE),
     "f1": Metric(f1, "F1", True, needs_cut=True, undefined=f"{_NONE}, or predicted so"),
-    "auc": Metric(auc, "AUC", True, needs_cut=True, undefined="all items are positive, or none is"),
+    "auc": Metric(
+        auc,
+        "AUC",
+        True,
+        needs_cut=True,
+        undefined="all items are positive, or none is",
+        least=least_auc,
+    ),
     "average_precision": Metric(
         average_precision, "Avg. precision", True, needs_cut=True, undefined=_NONE
     ),

@@ -97,5 +97,6 @@ def _largest_by_luck(covariance: np.ndarray, first: np.ndarray, second: np.ndarr
         covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
     )
     errors = np.sqrt(np.maximum(variances, 1e-18))
-    largest = [np.max(np.abs(draw[first] - draw[second]) / errors) for draw in draws]
-    return float(np.quantile(largest, 1 - LEVEL))
+    parts = np.array_split(draws, min(1 + len(first) // 200, _SIMULATIONS))  # to bound the memory
+    largest = [(np.abs(part[:, first] - part[:, second]) / errors).max(1) for part in parts]
+    return float(np.quantile(np.concatenate(largest), 1 - LEVEL))

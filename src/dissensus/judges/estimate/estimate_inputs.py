@@ -12,7 +12,7 @@ from dissensus.judges.answers import ParsedColumn, commonest, parse_answers, sys
 from dissensus.judges.estimate.advice import SampleAdvice
 from dissensus.judges.estimate.population import EstimateOptions, Population, read_population
 from dissensus.judges.estimate.quantities import Judges, Quantity, quantities
-from dissensus.judges.join.joined import Joined, join
+from dissensus.judges.join.joined import Fate, Joined, join
 from dissensus.judges.join.keys import Roles
 from dissensus.judges.other_tables import check_filtered
 from dissensus.judges.probabilities import (
@@ -77,9 +77,10 @@ def read_estimate_inputs(
         name: parse_answers(joined, column, reading, scale) for name, column in named.items()
     }
     judges = Judges(joined, list(answers.values()), q, is_binary=is_binary)
+    population = read_population(joined, reading, options, columns)
     return EstimateInputs(
         joined=joined,
-        population=read_population(joined, reading, options, columns),
+        population=population,
         judges=judges,
         quantities=list(
             filter(judges.can_tell, quantities(joined.ratings.items.scale, cut, reading))
@@ -88,7 +89,11 @@ def read_estimate_inputs(
         positive=list(scale.levels[cut:]) if cut else [],
         doubt_about_positive=_doubt_about_positive(scale, dataset, answers.values()),
         advice=SampleAdvice(joined, dataset, options, columns),
-        warnings=[*joined.ratings.log.warnings, *table.warnings, *_warnings(joined, answers)],
+        warnings=[
+            *joined.ratings.log.warnings,
+            *table.warnings,
+            *_warnings(joined, population, answers),
+        ],
     )
 
 
@@ -121,7 +126,20 @@ def _doubt_about_positive(
     return None
 
 
-def _warnings(joined: Joined, answers: dict[str, ParsedColumn]) -> Iterator[str]:
+def _groups_have_own_rounds(joined: Joined, population: Population) -> bool:
+    """Whether there are several rounds of ratings, and none of them has every rated group."""
+    group = np.zeros(joined.subjects, int)
+    group[joined.every.subject[joined.every.first_rows]] = population.group
+    is_rated = joined.drawn.fate == Fate.RATED
+    rounds, groups = np.unique(
+        [joined.drawn.round[is_rated], group[joined.drawn.subject[is_rated]]], axis=1
+    )
+    return population.opponent is None and np.bincount(rounds).max() < len(set(groups))
+
+
+def _warnings(
+    joined: Joined, population: Population, answers: dict[str, ParsedColumn]
+) -> Iterator[str]:
     """Warn of answers and ratings that go unused, and of one person who gave most ratings."""
     for name, column in answers.items():
         if unanswered := (column.answers.level < 0).sum():
@@ -136,6 +154,11 @@ def _warnings(joined: Joined, answers: dict[str, ParsedColumn]) -> Iterator[str]
         yield f"{joined.table.name} has no row for {items}, so they are not used."
     yield from joined.warnings
     used = ratings.annotator.codes[joined.matched[ratings.item]]
+    if (used < 0).any() and _groups_have_own_rounds(joined, population):
+        yield (
+            "The groups were rated in different rounds, and the ratings do not say by whom, so "
+            "they count as one person's. If other people rated, fill in a column annotator."
+        )
     given = np.bincount(used[used >= 0], minlength=1)
     if given.max() > len(used) / 2:
         yield (

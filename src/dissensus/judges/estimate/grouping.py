@@ -139,7 +139,13 @@ class Grouping:
             is_chosen |= unlike_random(
                 x, self.design, tests=len(checked), clusters_are_known=are_known
             )
-        return is_chosen & (self.skew == 0)  # what lapsed items leave is known to be no such sample
+        return is_chosen
+
+    @property
+    def owed(self) -> np.ndarray:
+        """How many of each group's drawn items were left blank or have changed."""
+        is_owed = np.isin(self.rows, self.missing.owed)
+        return np.bincount(self.design.group[is_owed], minlength=self.design.groups)
 
 
 def _mean_of_known(figures: Sequence[np.ndarray]) -> np.ndarray:

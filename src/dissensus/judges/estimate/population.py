@@ -141,9 +141,8 @@ def read_population(
         ]
 
     # Among the rated items, the ratings' own groups count too.
-    of_ratings = np.where(
-        is_rated, len(rows) + joined.ratings.items.group_codes[rated_as], np.arange(len(rows))
-    )
+    of_ratings = np.arange(len(rows))
+    of_ratings[is_rated] = len(rows) + joined.ratings.items.group_codes[rated_as[is_rated]]
     stratum = np.zeros(len(rows), int)
     if strata:
         stratum = without_negligible_strata(codes(strata[0]), is_rated, group * (opponent is None))
@@ -173,6 +172,7 @@ def _telling_columns(joined: Joined, used: set[int]) -> list[int]:
         column
         for column, name in enumerate(joined.table.columns)
         if column not in used
+        and np.bincount(joined.table.block.cells[column].codes).max() > 1
         and not is_predicted(name, [""])
         and not (is_copied and column in joined.key_columns)
     ]

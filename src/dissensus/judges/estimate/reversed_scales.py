@@ -10,7 +10,7 @@ from dissensus.core.errors import InputError, listing
 from dissensus.judges.estimate.leans import Raters
 
 _REVERSED = -0.3  # a correlation below it, and clearly below 0, is no mere carelessness
-_CLEAR = 0.01  # the one-sided p-value, over all the people
+_CLEAR = 0.002  # the one-sided p-value, over all the people
 _LEAST_DEGREES = 6
 
 
@@ -31,17 +31,16 @@ def check_direction(raters: Raters, figures: np.ndarray, judged: np.ndarray) -> 
         cell = raters.cell.astype(np.int64) * len(raters.names) + raters.who
         is_against &= _runs_against(0 * raters.who, cell, np.where(is_rest, -x, np.nan), y, 0)[0]
     if not is_against.any():
-        is_against = _runs_against(
-            raters.who, raters.cell, np.where(raters.company > 1, others, np.nan), y
-        )
+        of_others = np.where(raters.company > 1, others, np.nan)
+        is_against = _runs_against(raters.who, raters.cell, of_others, y)
+        is_against &= ~_runs_against(raters.who, raters.cell, -x, y, 0)  # these follow the judge
     if names := [raters.names[k] for k in np.flatnonzero(is_against)]:
         whose = listing(filter(None, names)) or "those who are not named"
-        flags = [f"--exclude-annotators {shlex.quote(name)}" for name in names[:1] if name]
+        is_one = len(names) == 1 and names[0]
+        other_way = f", or pass --exclude-annotators {shlex.quote(names[0])}" if is_one else ""
         raise InputError(
             f"The ratings of {whose} run against the others', as if the scale were reversed. Turn "
-            "the reversed ones round"
-            + "".join(f", or leave them out, as with {f}" for f in flags)
-            + "."
+            f"the reversed ones round{other_way}."
         )
 
 

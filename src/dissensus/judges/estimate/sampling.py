@@ -108,7 +108,7 @@ def unlike_random(
     divisions = [(design.group, np.arange(design.groups))]
     if len(design.cell_size) > design.groups:
         divisions.append((design.cell, design.group_of_cell))
-    is_unlike, groups = np.zeros(design.groups, bool), max(np.count_nonzero(design.size), 1)
+    is_unlike, groups = np.zeros(design.groups, bool), int(np.count_nonzero(design.size)) or 1
     for part, group_of_part in divisions:
         per_group = np.bincount(group_of_part)[group_of_part]
         z = -ndtri(_FALSE_ALARMS / (4 * tests * len(divisions) * per_group * groups))

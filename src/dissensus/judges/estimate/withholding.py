@@ -16,28 +16,25 @@ _MOST_SKEW = 0.2  # of a group's rated items, that may stand in for items whose 
 def reasons_for_groups(grouping: Grouping, quantities: Sequence[Quantity]) -> list[str | None]:
     """For each group, why it can have no estimate; or None."""
     design, inputs = grouping.design, grouping.inputs
-    is_unrated_cell = design.cell_rated == 0
+    is_unrated_cell, is_chosen = design.cell_rated == 0, grouping.is_chosen(quantities)
     causes = {
         "stratum": (design.size > 0)
         & (np.bincount(design.group_of_cell, is_unrated_cell, design.groups) > 0),
         "none": design.size == 0,
         "one": design.size <= 1,
-        "lapsed": grouping.skew > _MOST_SKEW,
-        "chosen": grouping.is_chosen(quantities),
+        "owed": (grouping.skew > _MOST_SKEW) | (is_chosen & (grouping.owed > 0)),
+        "chosen": is_chosen,
     }
     found = np.select(list(causes.values()), list(causes), "")
 
     def worded(cause: str) -> str:
-        is_meant, size = found == cause, LEAST_RATED
-        names = [str(grouping.names[k]) for k in np.flatnonzero(is_meant)]
+        is_meant = found == cause
+        names = [str(grouping.names[k]) for k in np.flatnonzero(is_meant).tolist()]
         only = {inputs.options.by: [] if is_meant.all() else names}
         if cause == "stratum" and (cells := inputs.population.stratum_cells):
             items = np.flatnonzero(is_unrated_cell[design.cell] & is_meant[design.group])
             only[inputs.population.strata] = cells.take(grouping.rows[items]).distinct()[1]
-        if cause == "lapsed":
-            size = int(
-                np.bincount(inputs.population.group[grouping.missing.owed], minlength=1).max()
-            )
+        size = grouping.owed[is_meant].max() if cause == "owed" else 0
         amount = "--size", str(size or LEAST_RATED)
         command = inputs.advice.command(*amount, only=only, anew=cause == "chosen")
         return {
@@ -45,8 +42,8 @@ def reasons_for_groups(grouping: Grouping, quantities: Sequence[Quantity]) -> li
             f"{quoted(inputs.population.strata)}. Draw from those with",
             "none": "No item was rated. Draw some with",
             "one": "Only one item or cluster was rated. Draw more with",
-            "lapsed": "Many of the rated texts have changed, and the rest are no random sample of "
-            "all. Draw the changed ones again with",
+            "owed": "Some drawn items have changed or were left blank, and those may be its worst: "
+            "the rest are no random sample. Have them rated, with",
             "chosen": "The rated items are no random sample: the judge's answers on them differ "
             "from the others' by more than chance allows. If they were drawn at random within each "
             "value of a column, name it with --strata. If not, use only items that are drawn with",

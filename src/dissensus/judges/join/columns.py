@@ -33,11 +33,13 @@ class KeyColumn:
 
     @classmethod
     def of(cls, column: int, rows: Cells, items: Cells) -> "KeyColumn":
-        """From the cells of both sides."""
-        both = Cells.joined([rows, items])
-        of_rows, of_items = both.codes[: len(rows)], both.codes[len(rows) :]
-        of_items = np.where(items.array(NO_COLUMN.__eq__, bool), UNKNOWN, of_items)
-        return cls(column, of_rows, of_items, both.values, int(of_rows.max()) + 1)
+        """From the cells of both sides. Each of the rows' values must occur, and only once."""
+        code_of = dict.fromkeys(items.values, UNKNOWN)
+        code_of |= {value: code for code, value in enumerate(rows.values) if value in code_of}
+        new = [value for value, code in code_of.items() if code == UNKNOWN and value != NO_COLUMN]
+        code_of |= {value: code for code, value in enumerate(new, len(rows.values))}
+        of_items = items.array(code_of.__getitem__, np.int32)
+        return cls(column, rows.codes, of_items, rows.values + new, len(rows.values))
 
     @property
     def is_known(self) -> np.ndarray:

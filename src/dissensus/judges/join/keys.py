@@ -169,7 +169,7 @@ def _outputs(key: Key) -> list[KeyColumn]:
 
 def _follow_renames(key: Key, rounds: np.ndarray) -> list[str]:
     """Give each round's systems the names under which their texts now stand. Says which."""
-    notes = {}
+    notes: dict[str, None] = {}
     for systems in key.parts.values() if _outputs(key) else ():
         of_rows, of_items = numbered(_outputs(key))
         rated = pd.DataFrame({"round": rounds, "was": systems.of_items, "text": of_items})

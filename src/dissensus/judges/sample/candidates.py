@@ -87,7 +87,7 @@ def rated_candidates(inputs: EstimateInputs) -> Candidates:
     joined, population, grouping = inputs.joined, inputs.population, Grouping(inputs)
     has_mean = inputs.quantities[0].name in ("mean", "win_rate")
     wanted = inputs.quantities[:1] if has_mean else inputs.quantities
-    if grouping.is_chosen(wanted).any():
+    if (grouping.is_chosen(wanted) & (grouping.owed == 0)).any():
         raise InputError(
             "The ratings so far are no random sample, and more would not mend that. Draw a new one "
             f"with `{inputs.advice.command('--size', str(LEAST_RATED), anew=True)}`, and use it "

@@ -60,7 +60,7 @@ def draw_sample(
         rated=int(rated.sum()),
         drawn_again=int(np.isin(drawn, first.owed).sum()),
         lapsed_items=first.lapsed,
-        groups=np.count_nonzero(got) if first.groups else 0,
+        groups=int(np.count_nonzero(got)) if first.groups else 0,
         warnings=warnings + plan.warnings(first.table),
     )
 

@@ -159,12 +159,13 @@ def detect(
         free = [column for column in layout.unused(table) if column not in aside]
         layout = replace(layout, count=count_column(sample, free, rating[0], subject))
     if guessed and (doubt := _category_for_text(sample, layout)):
-        if not (reading.item or layout.text[0] in layout.keep):
+        is_known = reading.by_row or layout.text[0] in layout.keep  # by row, ids are the items
+        if not (reading.item or is_known):
             raise InputError(
                 f"{table.name}: {doubt}. If the ids are the items, name their column with --item; "
                 "if it is the text, confirm it with --text."
             )
-        if layout.text[0] not in layout.keep:
+        if not is_known:
             table.warn(f"{doubt}. It is not used; if it is the text, name it with --text.")
         return detect(sample, reading, later=later, no_text=[*no_text, *layout.text])
     if reading.by_row and not (reading.text or reading.no_text or by_position):

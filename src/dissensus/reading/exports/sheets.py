@@ -49,6 +49,12 @@ def is_sheet(table: Table) -> bool:
     return has_id and (is_ours or (RATING in titles and len(further) > 1))
 
 
+def draw_of(table: Table) -> str:
+    """What the keys of a sheet's draw start with; nothing, for a table that has no such keys."""
+    keys = _keys(table)
+    return keys[1][0].partition("-")[0] if keys else ""
+
+
 def _keys(table: Table) -> tuple[int, re.Match[str]] | None:
     """The column of `sample`'s keys, and the first of them."""
     ids = table.where_named(names.is_item)[:1] if len(table.block) else []
@@ -71,7 +77,8 @@ def melt_if_sheet(table: Table, reading: Reading) -> Table:
     ids = [keys[0]] if keys else named or [0]
     shown = int(keys[1].groupdict().get("fields", "0"), 16) if keys else 0
     people = table.where_named(lambda name: _stem(caseless(name)) == ANNOTATOR)
-    people = people or table.where_named(names.is_annotator)[:1]
+    called = table.where_named(names.is_annotator)  # "ann" may be a person, with her ratings
+    people = people or [c for c in called if caseless(table.columns[c]) != "ann"][:1]
     people = table.matches(reading.annotator or ANNOTATOR)[:1] + people
     rated = _rating_columns(table, reading, people, {*ids, *range(ids[0], ids[0] + 1 + shown)})
     others = [

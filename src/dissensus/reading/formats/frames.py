@@ -53,7 +53,13 @@ def _cells(column: Any) -> Cells:
     if column.dtype == object:  # 1, 1.0 and True may stand side by side, and pandas equates them
         return Cells.of(map(cell, _values(column)))
     codes, distinct = column.factorize()
-    texts = Cells.of([*(cell(_plain(value)) for value in distinct.astype(object)), ""])
+    is_plain = column.dtype == "str" or column.dtype.kind in "iu"
+    values = (
+        map(str, distinct.tolist())
+        if is_plain
+        else (cell(_plain(v)) for v in distinct.astype(object))
+    )
+    texts = Cells.of([*values, ""])
     return texts.take(codes)  # a missing value has the code -1, and so is ""
 
 
