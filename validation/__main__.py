@@ -21,6 +21,7 @@ from validation import (
     estimate_files,
     estimates,
     judges,
+    live,
     models,
     promises,
     scores,
@@ -38,7 +39,7 @@ JOBS = {
     "`audit`: the annotators": audit_annotators.CHECKS,
     "`inspect` and `score`": [*scores.CHECKS, *judges.CHECKS],
     "`estimate` and `sample`": [*estimates.CHECKS, *estimate_files.CHECKS, *second_week.CHECKS],
-    "Promises": promises.CHECKS,
+    "Promises": [*promises.CHECKS, *live.CHECKS],
     "`train` and `predict`": [*models.CHECKS, *texts.CHECKS],
     "Studies": studies.CHECKS,
 }

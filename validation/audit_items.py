@@ -9,8 +9,9 @@ from sklearn.metrics import average_precision_score
 
 import dissensus
 from dissensus.core.counts import distribution, most_frequent, mostly_positive, rounded_mean
+from dissensus.core.scale import Scale
 from validation import real
-from validation.designs import SCALES, Design, audited, simulate
+from validation.designs import SCALES, Design, as_ratings, audited, simulate
 from validation.rows import Row, coverage_row, each_of, holds_truth, least_rate
 
 MAIN_SETS = ("sbic_dev", "convabuse", "paraphrase", "cebab_stars", "coherence", "fluency")
@@ -147,6 +148,32 @@ def confidence_with_gold(mirror, draws=10):
     )
 
 
+def confidence_in_opinions(mirror, draws=3):
+    gaps, raw_gaps = {}, []
+    for name in ("md_agreement", "hs_brexit", "convabuse"):
+        ratings, positive_from = real.read_scale(mirror.path, name)
+        is_positive = 1 * (ratings.level >= ratings.items.scale.cut(positive_from))
+        yes_no = as_ratings(ratings.item, ratings.annotator.codes, is_positive, Scale((0, 1)))
+        found = []
+        for seed in range(draws):
+            shown, hidden = real.replay(yes_no, 3, seed)
+            items, majority = audited(shown)[1], distribution(most_frequent(hidden))
+            matches = majority[np.arange(len(items)), items["consensus"]].mean()
+            found.append(items["confidence"].mean() - matches)
+            raw_gaps.append(distribution(shown.items.counts).max(1).mean() - matches)
+        gaps[name] = abs(np.mean(found))
+    worst = max(gaps, key=gaps.get)
+    yield Row(
+        "`confidence`, with no gold labels",
+        "Three sets of yes/no opinions, with three raters shown: the share that matches the others",
+        each_of(draws, gaps),
+        "Off by at most 0.05 in each",
+        f"The majority's share: off by up to {np.abs(raw_gaps).max():.3f}",
+        f"Off by at most {gaps[worst]:.3f} ({worst})",
+        gaps[worst] <= 0.05,
+    )
+
+
 def queue(mirror, draws=6):
     shares = {}
     for name in ("skewed", "a rare high end", "yes/no", "a rare yes"):
@@ -171,4 +198,11 @@ def queue(mirror, draws=6):
     )
 
 
-CHECKS = [scales_replayed, scales_simulated, classes_against_gold, confidence_with_gold, queue]
+CHECKS = [
+    scales_replayed,
+    scales_simulated,
+    classes_against_gold,
+    confidence_with_gold,
+    confidence_in_opinions,
+    queue,
+]

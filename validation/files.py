@@ -43,9 +43,9 @@ SETTINGS = {
     "criteria": Setting(criteria=True),
     "20 threads": Setting(threads=20),
     "5 threads": Setting(threads=5),
-    "strata": Setting(strata=True),
+    "strata": Setting(strata=True, prompts=800),
     "judge cut short": Setting(blanks=0.9),
-    "copies, strata and blanks": Setting(copies=0.2, strata=True, blanks=0.3),
+    "copies, strata and blanks": Setting(copies=0.2, strata=True, blanks=0.3, prompts=800),
     "shared ids, criteria, copies, empty texts and blanks": Setting(
         systems=True, ids="shared", criteria=True, copies=0.2, empty=0.1, blanks=0.3
     ),

@@ -62,7 +62,9 @@ def trained(name, mirror):
 def outcome(model, population, aims, fresh=None):
     """Whether a promise was broken, or None if it was refused; and the share that is decided."""
     try:
-        predicted = model.predict(population.features, calibrate_on=fresh, allow_drift=True, **aims)
+        predicted = model.predict(
+            population.features, calibrate_on=fresh, allow_drift=True, spot_check=0, **aims
+        )
     except dissensus.InputError:
         return None, 0
     flag, truth, decided = (

@@ -60,9 +60,9 @@ def test_the_python_pages_examples_run_as_written(run):
 @pytest.mark.thorough
 def test_the_tutorials_commands_run_as_written(run, tmp_path):
     printed = [run(*example) for example in examples("docs/tutorial.md")]
-    _, _, first, _, _, scored, second = (" ".join(text.split()) for text in printed)
+    _, _, first, _, reasons, scored, second, _ = (" ".join(text.split()) for text in printed)
     assert "The model is worth using" in first and "at most 20% of its own decisions" in first
-    assert "60 items" in scored and "decision.error" in scored
+    assert "spot_check" in reasons and "promise that at most 20% of the decisions" in scored[:150]
     assert "that neither was trained on" in second and "at most 20%" in second
     predictions = pd.read_csv(tmp_path / "decisions.csv")
     assert predictions["expected_rating"].corr(predictions["rudeness"]) > 0.7

@@ -50,7 +50,7 @@ def test_decisions_keep_their_promise_and_are_the_flag(model, new):
 
 def test_a_recall_and_a_precision_are_promises_at_95_percent_unless_asked_otherwise(model, new):
     x, _, truth = new
-    usual, sure = (model.predict(x, recall=0.9, confidence=c) for c in (None, 0.999))
+    usual, sure = (model.predict(x, recall=0.9, confidence=c) for c in (None, 0.99999))
     assert "with 95% confidence" in usual.attrs["threshold"]
     assert sure["flag"][truth == 1].mean() > usual["flag"][truth == 1].mean() > 0.9
     assert truth[model.predict(x, precision=0.9)["flag"]].mean() > 0.9
@@ -58,11 +58,11 @@ def test_a_recall_and_a_precision_are_promises_at_95_percent_unless_asked_otherw
         model.predict(x, recall=90)
 
 
-def test_two_promises_made_in_two_steps_share_the_confidence(model):
-    first, second = RiskTargets(recall=0.9), RiskTargets(max_error=0.05)
-    in_steps = model.with_targets(first, None).with_targets(second, None).record
-    assert in_steps == model.with_targets(first.over(second), None).record
-    assert in_steps.threshold.value < model.with_targets(first, None).record.threshold.value
+def test_two_promises_made_in_two_steps_share_the_confidence(model, new):
+    first, second, fresh = RiskTargets(recall=0.9), RiskTargets(max_error=0.05), new[1]
+    in_steps = model.with_targets(first, None).with_targets(second, fresh).record
+    assert in_steps == model.with_targets(first.over(second), fresh).record
+    assert in_steps.threshold.value < model.with_targets(first, fresh).record.threshold.value
 
 
 def test_items_that_it_has_met_or_chose_itself_never_calibrate_it(model, new):

@@ -35,7 +35,8 @@ def stored(request):
 )
 def test_its_models_and_runs_predict_the_same(name, folder):
     then = PREDICTED[name][PREDICTED[name]["folder"] == folder]
-    now = dissensus.load(STUDIES[name] / folder).predict(then["text"])
+    now = dissensus.load(STUDIES[name] / folder).predict(then["text"], spot_check=0)
+    now = now.drop(columns="promise", errors="ignore")
     assert set(now) == set(then.loc[:, (then != "").any()]) - {"folder", "text"} | {"seen_in"}
     for key, column in now.items():
         if column.dtype == float:

@@ -94,8 +94,8 @@ def _confidence(audit: AuditResult) -> str:
         )
     if audit.of_classes:
         return (
-            f"Its mean confidence is {mean:.1%}. No gold labels check that, and people can share a "
-            "mistake."
+            f"Its mean confidence is {mean:.1%}. With no gold labels, that is the chance that the "
+            "majority of three other annotators would agree."
         )
     return (
         f"On an average item, {mean:.0%} of the annotators would choose exactly the consensus "

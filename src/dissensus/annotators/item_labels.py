@@ -7,10 +7,13 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit, softmax
 
 from dissensus.annotators.expected_ratings import ExpectedRatings, expected_ratings
+from dissensus.annotators.other_panels import chance_of_same_majority
 from dissensus.annotators.reliability import reliability_of_classes, reliability_on_scale
 from dissensus.annotators.true_classes import TrueClasses, true_classes
 from dissensus.core.items import NO_GOLD, Items, Ratings
 from dissensus.stats.claims import enough
+
+_ENOUGH_ROWS = 50_000
 
 
 class ItemLabels(NamedTuple):
@@ -57,6 +60,13 @@ def label_items(ratings: Ratings, cut: int | None, log_q: np.ndarray | None) -> 
         second, first = np.sort(classes.log_p, axis=1)[:, -2:].T
         reliability = reliability_of_classes(ratings, classes, with_model=q is not None)
         confidence = p[np.arange(len(items)), consensus]
+        by_counts = None if len(gold) else chance_of_same_majority(items.counts, consensus)
+        if by_counts is not None:
+            # The model knows who rated, and the counts how far people differ. Each gets half a say.
+            p = _sharpened(
+                classes.log_p, consensus, np.flatnonzero(items.rated), by_counts[items.rated].mean()
+            )
+            confidence = (p[np.arange(len(items)), consensus] + by_counts) / 2
         return ItemLabels(
             consensus, confidence, p, second - first, reliability, expected, positive, len(gold)
         )
@@ -107,19 +117,27 @@ def _class_consensus(
         consensus = np.where(items.counts > 0, log_p, -np.inf).argmax(1)
     if items.gold is None or not len(gold):
         return consensus, np.exp(log_p)
+    return consensus, _sharpened(
+        log_p, consensus, gold, _accuracy(consensus[gold] == items.gold[gold])
+    )
+
+
+def _sharpened(
+    log_p: np.ndarray, consensus: np.ndarray, rows: np.ndarray, mean: float
+) -> np.ndarray:
+    """The probabilities at the power under which those of these rows' consensus have this mean."""
+    rows = rows[:: 1 + len(rows) // _ENOUGH_ROWS]
 
     def excess(log_power: float) -> float:
-        p = softmax(log_p[gold] * np.exp(log_power), axis=1)
-        confidence = p[np.arange(len(gold)), consensus[gold]]
-        return confidence.mean() - _accuracy(is_right)
+        p = softmax(log_p[rows] * np.exp(log_power), axis=1)
+        return p[np.arange(len(rows)), consensus[rows]].mean() - mean
 
-    is_right = consensus[gold] == items.gold[gold]
     low, high = -6, 3
     if excess(low) < 0 < excess(high):
         log_power = brentq(excess, low, high)
     else:
         log_power = low if excess(low) >= 0 else high
-    return consensus, softmax(log_p * np.exp(log_power), axis=1)
+    return softmax(log_p * np.exp(log_power), axis=1)
 
 
 def _shifted(confidence: np.ndarray, gold: np.ndarray, is_right: np.ndarray) -> np.ndarray:

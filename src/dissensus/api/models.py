@@ -18,6 +18,7 @@ from dissensus.model.predictor import NO_PROMISE_FOR_ONE, Predictor
 from dissensus.model.result import ExportResult, PredictResult
 from dissensus.model.risk_control import RiskTargets
 from dissensus.model.several_questions import Predictors, as_one, of_question
+from dissensus.model.spot_checks import check_share
 from dissensus.model.stored import from_files
 from dissensus.reading.settings import Reading
 from dissensus.study.parsing import validate
@@ -67,6 +68,7 @@ def fit(
     max_error: float | None = None,
     confidence: float | None = None,
     calibrate_on: CalibrationRatings | None = None,
+    spot_check: float | None = None,
     numbers: str | Sequence[str] | None = None,
     per_annotator: bool = False,
     split_seed: int = 0,
@@ -89,7 +91,7 @@ def fit(
         are averaged already, and 5 for any other model.
     select_by
         The metric that chooses among the combinations. The default is the Brier score.
-    precision, recall, max_error, confidence, calibrate_on
+    precision, recall, max_error, confidence, calibrate_on, spot_check
         The promises, as for `predict`. They are stored with the model.
     numbers
         Numeric columns that the model reads beside the text, such as a language model's score.
@@ -103,7 +105,8 @@ def fit(
         A folder in which the encoder's vectors are kept, so that no item is encoded twice.
     previous
         The model in use so far. New ratings that were chosen by its scores, such as those of the
-        items that it flagged, then train the new model and do not calibrate it.
+        items that it flagged, then train the new model and do not calibrate it. Those of a batch
+        that had drifted become a topic, with cut-offs of its own.
 
     Returns
     -------
@@ -136,6 +139,7 @@ def fit(
     kept = TemporaryDirectory() if is_read_twice and not cache else nullcontext(cache)
     with naming_keywords(), kept as folder:
         targets.check()
+        check_share(spot_check)
         vectors = Path(folder) if folder else None
         for rated in questions:
             given = rated_items(rated.ratings, rated.source, columns)
@@ -143,14 +147,14 @@ def fit(
                 rated.source, rated.ratings, rated.keys, settings, vectors, **choices
             )
             if earlier := as_earlier(of_question(previous, rated.question, device, vectors), given):
-                trainings.only_train_on(earlier.chosen_items())
+                trainings.learn_from(earlier.history())
             by_column = (
                 {} if given.numbers is None else dict(zip(columns, given.numbers.T, strict=True))
             )
             models.append(trainings.best(names, by_column))
             if refusal := models[-1].record.promise_refused:
                 raise InputError(refusal)
-        trained = as_one(models, device)
+        trained = as_one(models, device).with_spot_checks(spot_check)
         return trained if calibrate_on is None else trained.with_targets(targets, calibrate_on)
 
 
@@ -165,6 +169,7 @@ def predict(
     max_error: float | None = None,
     confidence: float | None = None,
     calibrate_on: CalibrationRatings | None = None,
+    spot_check: float | None = None,
     allow_drift: bool = False,
     images: str | PathLike[str] | None = None,
     annotator: str | None = None,
@@ -182,7 +187,7 @@ def predict(
         A table, a .txt file with a text on each line, or a .npy file of features.
     out, force
         The CSV file to write, or None for standard output; and whether it may be replaced.
-    precision, recall, max_error, confidence, calibrate_on, allow_drift, images
+    precision, recall, max_error, confidence, calibrate_on, spot_check, allow_drift, images
         As for `model.predict`.
     annotator, annotator_column
         The annotator or the group ("column=value") to predict for; or the column that names one
@@ -199,7 +204,7 @@ def predict(
             raise InputError(NO_PROMISE_FOR_ONE)
         targets = RiskTargets(precision, recall, max_error, confidence)
         work = FilePrediction(
-            model.with_targets(targets, calibrate_on),
+            model.with_targets(targets, calibrate_on).with_spot_checks(spot_check),
             Path(file),
             validate(Reading, plain_keys(keys)),
             images=Path(images) if images else None,
@@ -219,6 +224,7 @@ def export(
     max_error: float | None = None,
     confidence: float | None = None,
     calibrate_on: CalibrationRatings | None = None,
+    spot_check: float | None = None,
 ) -> ExportResult:
     """Write a model of texts in ONNX, so that it runs without torch and without dissensus.
 
@@ -228,12 +234,14 @@ def export(
         What `dissensus.fit` or `dissensus.load` returned.
     onnx
         The folder to write.
-    precision, recall, max_error, confidence, calibrate_on
+    precision, recall, max_error, confidence, calibrate_on, spot_check
         As for `model.predict`. The cut-offs that they give are stored with the model.
     """
     from dissensus.model.onnx_export import export_onnx  # it imports torch
 
     with naming_keywords():
         targets = RiskTargets(precision, recall, max_error, confidence)
-        models = model.with_targets(targets, calibrate_on).stored_models
+        models = (
+            model.with_targets(targets, calibrate_on).with_spot_checks(spot_check).stored_models
+        )
         return export_onnx(models, Path(onnx).resolve())

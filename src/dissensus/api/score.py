@@ -42,6 +42,7 @@ def score(
         What `dissensus.read` returned; or any number of DataFrames, files and folders of ratings.
     predictions
         A DataFrame or a file with each item's text or id, and a `p_<level>` column for each level.
+        Several days' decisions may be given as a list or a folder.
         What `predict` made of the very frame that was read needs no text.
     baseline
         Other predictions. The result then has the paired difference in each metric.

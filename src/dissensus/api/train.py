@@ -5,12 +5,15 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from dissensus.api.models import fit
-from dissensus.api.read import Source, questions_of, read
+from dissensus.api.read import RatingsRead, Source, questions_of, read
 from dissensus.api.values import column_names, plain_keys
 from dissensus.core.errors import InputError, naming_keywords
-from dissensus.model.calibration_items import CalibrationRatings, rated_items
-from dissensus.model.comparison import compare_models
+from dissensus.core.items import fingerprint
+from dissensus.model.calibration_items import CalibrationRatings, RatedItems, rated_items
+from dissensus.model.comparison import compare_models, is_clearly_worse
 from dissensus.model.predictor import Predictor
 from dissensus.model.result import TrainResult, Version, VersionsResult
 from dissensus.model.risk_control import RiskTargets, promised_targets
@@ -24,7 +27,15 @@ from dissensus.study.parsing import parse_dataset, read_yaml
 from dissensus.study.sources import as_keys, config_file, settings_of
 from dissensus.study.stored_models import open_models
 
-_FIT_KEYWORDS = ("encoder", "seeds", "numbers", "per_annotator", "split_seed", "device")
+_FIT_KEYWORDS = (
+    "encoder",
+    "seeds",
+    "numbers",
+    "per_annotator",
+    "split_seed",
+    "device",
+    "spot_check",
+)
 
 
 def train(
@@ -99,30 +110,34 @@ def train(
             stays = f" Version {last} stays in use." if last else ""
             raise InputError(f"{error.with_flags or error}{stays}") from None
 
-        questions, told, objections = questions_of(ratings), [], []
+        questions, digest = questions_of(ratings), _digest(ratings, model.stored_models)
+        told, objections, number = list[str](), list[str](), versions.later_one_of(digest)
         if last and are_same(model.stored_models, old):
             number, told = (
                 last,
                 ["The model in use is the one that these ratings give, so it stays."],
             )
+        elif number:
+            objections = [
+                "It was trained on these very ratings and settings, and has been set aside.",
+                *(versions.note(number) or VersionNote()).objections,
+            ]
         else:
             for rated, stored in zip(questions, model.stored_models, strict=True):
-                new, given = (
-                    Predictor(stored, device, cache),
-                    rated_items(rated.ratings, rated.source, numbers),
-                )
-                comparison = compare_models(
-                    new, of_question(previous, rated.question, device, cache), given
-                )
-                told += filter(None, [comparison.sentence, new.verdict])
-                about = f"{rated.question}: " if rated.question else ""
-                objections += [about + line for line in comparison.objections]
+                new = Predictor(stored, device, cache)
+                given = rated_items(rated.ratings, rated.source, numbers)
+                last_model = of_question(previous, rated.question, device, cache)
+                sentence, found = compare_models(new, last_model, given)
+                found = found or _beaten_by_earlier(new, given, versions, device, cache)
+                told += filter(None, [sentence, new.verdict])
+                objections += [
+                    f"{rated.question}: {own}" if rated.question else own for own in found
+                ]
             asked = {rated.question for rated in questions}
             if any(own.record.question not in asked for own in old):
                 objections.append("The ratings lack a question that the last model answers.")
-            note = VersionNote(
-                settings=plain_keys(carried_over.lasting(settings)), objections=objections
-            )
+            lasting = plain_keys(carried_over.lasting(settings))
+            note = VersionNote(settings=lasting, objections=objections, digest=digest)
             number = versions.add(model.stored_models, note)
         kept_files = [] if objections else versions.use(number)
         return TrainResult(
@@ -138,6 +153,36 @@ def train(
                 *dict.fromkeys(line for rated in questions for line in rated.ratings.log.lines),
             ],
         )
+
+
+def _digest(ratings: RatingsRead, models: list[StoredModel]) -> str:
+    """What stands for the ratings and the settings that these models were trained with."""
+    parts = []
+    for rated, model in zip(questions_of(ratings), models, strict=True):
+        record, sides = model.record, ("train", "validation", "test", "chosen")
+        keys = np.unique(
+            np.concatenate([model.evidence[own] for own in sides if own in model.evidence])
+        )
+        settings = carried_over.recorded_settings(record) | {"encoder": record.run.encoder}
+        aims = record.seeds, record.scale, record.cut, carried_over.recorded_targets(record)
+        parts += [
+            keys.tobytes().hex(),
+            rated.ratings.items.counts.tobytes().hex(),
+            repr([settings, aims]),
+        ]
+    return fingerprint(parts)
+
+
+def _beaten_by_earlier(
+    new: Predictor, rated: RatedItems, versions: Versions, device: str, cache: Path
+) -> list[str]:
+    """An objection, if an earlier version is clearly better: small losses can add up."""
+    for number, models in versions.once_in_use():
+        for stored in models:
+            is_rival = stored.record.question == new.record.question
+            if is_rival and is_clearly_worse(new, Predictor(stored, device, cache), rated):
+                return [f"The new model is clearly worse than version {number}."]
+    return []
 
 
 def _settled(
@@ -232,6 +277,7 @@ def versions(out: str | PathLike[str], *, use: int | None = None) -> VersionsRes
                 metric=record.worth.metric if record.worth else "brier",
                 test=record.test,
                 promises=promised_targets(record.threshold, record.review).given,
+                review=record.review.share if record.review else None,
                 objections=note.objections,
             )
             for record in records

@@ -1,6 +1,7 @@
 """What `score`, `estimate` and `sample` share: ratings by row, and a second table beside them."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,7 +14,13 @@ from dissensus.core.errors import InputError, listing, quoted, suggestion
 from dissensus.core.items import Ratings
 from dissensus.core.prediction_columns import is_predicted
 from dissensus.judges.estimate.population import EstimateOptions
-from dissensus.judges.other_tables import Where, check_questions_are_named, open_other, part_for
+from dissensus.judges.other_tables import (
+    Where,
+    check_questions_are_named,
+    open_other,
+    part_for,
+    stacked_tables,
+)
 from dissensus.judges.probabilities import own_scale
 from dissensus.reading.datasets import rounds_of_ratings
 from dissensus.reading.formats import names
@@ -42,7 +49,7 @@ def read_by_row(
         return ByQuestion(views) if isinstance(ratings, ByQuestion) else views.popitem()[1]
     row_keys: dict[str, Any] = {"by_row": True, "item_by": item_by, "ignore": list(options.answer)}
     if paths := source_names(ratings, ""):
-        files = rounds_of_ratings(paths, None if isinstance(other, pd.DataFrame) else Path(other))
+        files = rounds_of_ratings(paths, Path(other) if isinstance(other, str | PathLike) else None)
         row_keys["file_per_annotator"] = (files != paths and len(files) > 1) or None
         ratings = files
     return read(ratings, **row_keys | dict(keys))
@@ -69,8 +76,16 @@ def row_filter(given: Mapping[str, Any] | None) -> Where:
     return {name: column_names(values) for name, values in lists.items()}
 
 
-def open_source(source: Source, name: str, reading: Reading, options: EstimateOptions) -> Table:
-    """Open a file or a DataFrame of items. `name` is its argument's, for messages."""
+def open_source(
+    source: "Source | Sequence[Source]", name: str, reading: Reading, options: EstimateOptions
+) -> Table:
+    """Open a file or a DataFrame of items, or several as one. `name` is the argument's."""
+    if isinstance(source, str | PathLike) and Path(source).is_dir():
+        days = rounds_of_ratings([fspath(source)], None)
+        source = source if days == [fspath(source)] else days
+    if isinstance(source, list | tuple) and source:
+        parts = [open_source(own, f"{name}[{k}]", reading, options) for k, own in enumerate(source)]
+        return stacked_tables(parts)
     if not isinstance(source, str | PathLike | pd.DataFrame):
         raise InputError(f"{name} is a {type(source).__name__}. Give a DataFrame or a path.")
     file = Frame(source, name) if isinstance(source, pd.DataFrame) else Path(source)
@@ -136,7 +151,8 @@ def _check_is_another(
     if isinstance(source, pd.DataFrame):
         is_same_file = rated.frame is not None and source.equals(rated.frame)
     else:
-        is_same_file = any(Path(source).samefile(own) for own in source_names(rated, ""))
+        files = product(source_names(source, ""), source_names(rated, ""))
+        is_same_file = any(Path(one).samefile(other) for one, other in files)
     answers = [name for own in options.answer for name in table.titles(table.matches(own))]
     shared = set(answers).intersection(record.rating_columns if record else ())
     if is_same_file and shared and not options.answers_where:

@@ -123,6 +123,7 @@ def _audit(parser: Parser) -> None:
 def _train(parser: Parser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help=_RATINGS)
     _training(parser, seeds="networks to average (default: 1)")
+    _decisions(parser)
     parser.add_argument(
         "--numbers",
         action="append",
@@ -148,6 +149,7 @@ def _run(parser: Parser) -> None:
     )
     parser.epilog = _TO_SNAKEMAKE
     _training(parser, seeds="runs per condition (default: 5)")
+    _decisions(parser, spot_checks=False)
     parser.add_argument(
         "--model",
         action="append",
@@ -181,7 +183,6 @@ def _training(parser: Parser, seeds: str) -> None:
         help="let the model predict for one annotator too",
     )
     _groups(parser)
-    _decisions(parser)
 
 
 def _predict(parser: Parser) -> None:
@@ -392,7 +393,7 @@ def _device(parser: Parser) -> None:
     parser.add_argument("--device", choices=get_args(Device), help="default: auto")
 
 
-def _decisions(parser: Parser) -> None:
+def _decisions(parser: Parser, *, spot_checks: bool = True) -> None:
     group = parser.add_argument_group("promises")
     aims = group.add_mutually_exclusive_group()
     for name in ("precision", "recall"):
@@ -414,6 +415,13 @@ def _decisions(parser: Parser) -> None:
         metavar="CHANCE",
         help="that the promises hold (default: 0.95)",
     )
+    if spot_checks:
+        group.add_argument(
+            "--spot-check",
+            type=float,
+            metavar="SHARE",
+            help="of the model's decisions, that people check too (default: 0.02)",
+        )
     group.add_argument(
         "--calibrate-on",
         metavar="RATINGS",

@@ -54,6 +54,8 @@ def score(args: Namespace) -> int:
         **two_file_keys(args),
     )
     failures = unmet(map(Requirement.parse, args.require), result) if args.require else []
+    questions = getattr(result.result, "questions", {"": result.result}).values()
+    failures += [line for one in questions for line in one.broken_promises]
     return _show(result, args, args.out, failures)
 
 
@@ -126,7 +128,15 @@ def run(args: Namespace) -> int:
 
 def train(args: Namespace) -> int:
     """Train a new version of the recommended model, and put it in use if it has earned that."""
-    keywords = ("encoder", "seeds", "numbers", "per_annotator", "device", *PROMISE_KEYWORDS)
+    keywords = (
+        "encoder",
+        "seeds",
+        "numbers",
+        "per_annotator",
+        "device",
+        "spot_check",
+        *PROMISE_KEYWORDS,
+    )
     result = dissensus.train(
         args.files,
         args.out or f"{default_out(args)}-model",

@@ -69,7 +69,8 @@ def promise_keywords(args: Namespace) -> dict[str, Any]:
     keywords = {name: getattr(args, name) for name in PROMISE_KEYWORDS}
     ratings = args.calibrate_on
     return keywords | {
-        "calibrate_on": dissensus.read(ratings) if ratings and config_file([ratings]) else ratings
+        "spot_check": args.spot_check,
+        "calibrate_on": dissensus.read(ratings) if ratings and config_file([ratings]) else ratings,
     }
 
 

@@ -7,6 +7,8 @@ POSITIVE = "positive_probability"  # not p_positive: a level may be called "posi
 SEEN = "seen_in"
 FLAG, REVIEW, DECISION = "flag", "review", "decision"
 REASON = "review_reason"
+SPOT_CHECK, UNSURE = "spot_check", "unsure"  # two of the reasons
+PROMISE = "promise"  # as in "error<=0.05 and recall>=0.9"
 NAMES = (
     POSITIVE,
     SEEN,
@@ -16,6 +18,7 @@ NAMES = (
     REVIEW,
     REASON,
     DECISION,
+    PROMISE,
     "disagreement",
 )
 

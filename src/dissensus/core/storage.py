@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, PlainSerializer, ValidationError
 from dissensus.core.errors import InputError, quoted
 from dissensus.core.runs import Run
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx", "icon\r", "@eadir")
 StoredRun = Annotated[Run, PlainSerializer(Run._asdict)]
 

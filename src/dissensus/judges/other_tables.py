@@ -12,6 +12,7 @@ from dissensus.core.items import Items
 from dissensus.core.scale import caseless
 from dissensus.reading.detect.filters import kept_rows, reasons_to_leave_out
 from dissensus.reading.formats import names
+from dissensus.reading.formats.blocks import Block, Cells
 from dissensus.reading.formats.frames import Frame
 from dissensus.reading.formats.opening import open_table
 from dissensus.reading.formats.table import Table, clean_id
@@ -55,6 +56,24 @@ def open_other(
     if not len(table.block):
         raise InputError(f"{table.name} has a header and no rows. Export it again.")
     return table
+
+
+def stacked_tables(tables: Sequence[Table]) -> Table:
+    """Several days' tables as one, with their columns matched by name."""
+    first = tables[0]
+    for table in tables[1:]:
+        if differing := set(table.columns) ^ set(first.columns):
+            raise InputError(
+                f"{table.name} and {first.name} differ in the columns "
+                f"{listing(sorted(differing))}. Give only files with the same columns."
+            )
+    columns = [
+        Cells.joined([table.block.cells[table.columns.index(name)] for table in tables])
+        for name in first.columns
+    ]
+    block = Block(np.concatenate([table.block.places for table in tables]), columns)
+    name = f"{first.name} to {Path(tables[-1].name).name}" if len(tables) > 1 else first.name
+    return replace(first.holding(block), name=name)
 
 
 def part_for(table: Table, reading: Reading, own_where: Mapping[str, Sequence[str]] = {}) -> Table:

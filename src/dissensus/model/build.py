@@ -12,14 +12,22 @@ from dissensus.core.counts import binarise
 from dissensus.core.errors import InputError
 from dissensus.core.items import Items
 from dissensus.model.assessment import assess
-from dissensus.model.calibration_set import CalibrationSet, Evidence, score_of, unmet_rows
-from dissensus.model.evidence import calibration_evidence, is_among
+from dissensus.model.calibration_set import (
+    CalibrationSet,
+    Evidence,
+    design_effect,
+    score_of,
+    unmet_rows,
+)
+from dissensus.model.evidence import calibration_evidence, is_among, is_twin_of_met
+from dissensus.model.mixed_batches import source_reference
 from dissensus.model.numbers import NumberEffects, fit_number_effects
-from dissensus.model.output import ModelOutput, item_keys, naming_keys
+from dissensus.model.output import ModelOutput, item_keys, loose_keys, naming_keys
 from dissensus.model.record import FlagCounts, ModelRecord
-from dissensus.model.risk_control import RiskTargets, choose_cutoffs
+from dissensus.model.risk_control import RiskTargets
 from dissensus.model.stored import StoredModel
 from dissensus.model.threshold import choose_threshold
+from dissensus.model.topics import as_topic, with_promises, without_labels
 from dissensus.model.unreadable import TextLimits, reasons_for
 from dissensus.reading.formats.archives import open_archive
 from dissensus.reading.settings import INPUT_KINDS
@@ -38,6 +46,7 @@ class ItemInputs(NamedTuple):
     truncated: Sequence[int] = ()  # the rows of the items that the encoder cut short
     numbers: Mapping[str, np.ndarray] = {}  # by column
     is_chosen: np.ndarray | None = None  # by an earlier model's scores
+    topic: np.ndarray | None = None  # each item's number, from 0
 
 
 def item_inputs(
@@ -70,6 +79,9 @@ def build_model(
         "test": np.unique(keys[seeds[0].test_rows]),
     }
     items = every
+    if every.kind == "text":
+        met = np.union1d(seeds[0].training_rows, seeds[0].validation_rows)
+        evidence["met_loosely"] = np.unique(loose_keys([every.fields[row] for row in met]))
     if inputs.is_chosen is not None:  # they were learnt from, and have no further part
         evidence["chosen"] = np.unique(keys[inputs.is_chosen])
         items = replace(every, counts=every.counts * ~inputs.is_chosen[:, None])
@@ -106,8 +118,10 @@ def build_model(
         **facts,
     )
     evidence["score"] = np.sort(score_of(development))
+    evidence["group_effect"] = np.array([design_effect(items.group_codes[items.rated])])
     evidence |= _test_evidence(StoredModel(record, evidence, weights), final, inputs, device)
-    return StoredModel(_with_promises(record, evidence, targets, final), evidence, weights)
+    record = _with_promises(record, evidence, targets, final)
+    return StoredModel(record, without_labels(record, evidence), weights)
 
 
 def _calibrated(
@@ -137,19 +151,37 @@ def _test_evidence(
     record, items = model.record, final.items
     is_test = np.isin(np.arange(len(items)), final.test_rows)
     is_met = is_among(model.evidence, inputs.keys, "train", "validation") | (~is_test & items.rated)
-    sample = unmet_rows(items, is_test, is_met)
+    sample = unmet_rows(items, is_test, is_met | is_twin_of_met(model.evidence, items))
     rows = np.union1d(sample, np.flatnonzero((items.occurrences > 1) & items.rated))
     if not len(rows):
         return CalibrationSet.of(np.zeros(0), np.zeros(0, bool)).as_evidence()
     own, output = items.take(rows), _output(model, final, inputs, rows, device)
-    return calibration_evidence(
-        Scored(own.counts, output.log_q, record.cut, record.ordered, record.binary),
-        own,
-        np.searchsorted(rows, sample),
-        reasons_for(record.limits, own.fields, output.is_cut),
-        output.vectors,
-        share=len(sample) / items.rated.sum() or 1,
-    )
+    scored = Scored(own.counts, output.log_q, record.cut, record.ordered, record.binary)
+    reasons = reasons_for(record.limits, own.fields)
+
+    def evidence_of(is_among_them: np.ndarray) -> dict[str, np.ndarray]:
+        part, is_rated = np.flatnonzero(is_among_them[rows]), items.rated & is_among_them
+        sampled = np.flatnonzero(np.isin(rows[part], sample))
+        return calibration_evidence(
+            scored.take(part),
+            own.take(part),
+            sampled,
+            reasons[part],
+            output.vectors[part],
+            share=len(sampled) / max(is_rated.sum(), 1) or 1,
+            effect=design_effect(items.group_codes[is_rated]),
+        )
+
+    evidence = evidence_of(np.ones(len(items), bool))
+    numbers = [] if inputs.topic is None or not inputs.topic.any() else np.unique(inputs.topic)
+    topics = [inputs.topic == number for number in numbers]
+    for number, is_of in enumerate(topics):
+        evidence |= as_topic(evidence_of(is_of) | {"keys": np.unique(inputs.keys[is_of])}, number)
+    if inputs.blocks:  # a fine-tuned encoder gives other vectors to the items that it has met
+        usual = np.flatnonzero(items.rated)
+        known = [is_of[usual] for is_of in topics if is_of[usual].any()]
+        evidence |= source_reference(inputs.blocks[0][usual], known)
+    return evidence
 
 
 def _output(
@@ -181,12 +213,13 @@ def _with_promises(
     record: ModelRecord, evidence: Evidence, targets: RiskTargets, final: Predictions
 ) -> ModelRecord:
     """The record with the cut-offs or the refusal, and with the verdict at those cut-offs."""
-    threshold, changes = record.threshold, dict[str, Any]()
+    changes = dict[str, Any]()
     if targets != _NO_TARGETS:
         try:
-            threshold, changes["review"] = choose_cutoffs(threshold, evidence, targets)
+            record = with_promises(record, evidence, targets)
         except InputError as error:
             changes["promise_refused"] = str(error)
+    threshold = record.threshold
     test = final.scored("test")
     if threshold:
         flagged, positive = test.rated.q_positive >= threshold.value, test.rated.positive
@@ -194,7 +227,7 @@ def _with_promises(
             flagged=flagged.sum(), positive=positive.sum(), hits=(flagged & positive).sum()
         )
     worth = assess(test, final.prior(), final.test_groups, threshold)
-    return record.model_copy(update=changes | {"threshold": threshold, "worth": worth})
+    return record.model_copy(update=changes | {"worth": worth})
 
 
 def now() -> str:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dissensus.model.risk_control import certainty
-from dissensus.model.threshold import Threshold
+from dissensus.model.risk_control import CutOffs, certainty
 
 _UNSURE = 1 / 3  # the share of a random sample that counts as the closest calls
 _LEVEL = 0.0025  # of each of the four one-sided tests
@@ -27,9 +26,10 @@ FOR_ANOTHER_STREAM = Tolerance(0.15, 0.02)  # its scores may differ of themselve
 
 
 def _selections(
-    score: np.ndarray, usual: np.ndarray, threshold: Threshold | None
+    score: np.ndarray, usual: np.ndarray, cutoffs: CutOffs
 ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """For each way of choosing items, which of these and of the usual ones it would take."""
+    threshold, review = cutoffs
     own, theirs = certainty(score, threshold), certainty(usual, threshold)
     limit = np.quantile(theirs, _UNSURE)
     ways = {
@@ -39,11 +39,16 @@ def _selections(
     if threshold:
         own, theirs = score >= threshold.value, usual >= threshold.value
         ways = {"flags": (own, theirs), "does not flag": (~own, ~theirs)} | ways
+    if review:
+        ways["sends to review"] = (
+            review.is_unsure(score, threshold),
+            review.is_unsure(usual, threshold),
+        )
     return ways
 
 
 def chosen_as(
-    score: np.ndarray, usual: np.ndarray, threshold: Threshold | None, tolerance: Tolerance
+    score: np.ndarray, usual: np.ndarray, cutoffs: CutOffs, tolerance: Tolerance
 ) -> str | None:
     """How items with these scores seem to have been chosen, beside a random sample's `usual` ones.
 
@@ -52,10 +57,10 @@ def chosen_as(
     """
     from scipy.stats import hypergeom  # slow to import
 
-    for way, (own, theirs) in _selections(score, usual, threshold).items():
+    for way, (own, theirs) in _selections(score, usual, cutoffs).items():
         left, usually_left = (~own).sum(), (~theirs).sum()
         p = hypergeom.cdf(left, len(own) + len(theirs), left + usually_left, len(own))
-        most = tolerance.harder if way in ("flags", "is unsure of") else tolerance.easier
+        most = tolerance.easier if way in ("does not flag", "is sure of") else tolerance.harder
         if p < _LEVEL and left / len(own) <= most * usually_left / len(theirs):
             return way
     return None

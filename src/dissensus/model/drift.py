@@ -10,11 +10,6 @@ import numpy as np
 from scipy.special import chdtri
 
 DRIFT_KEYS = ("drift_mean", "drift_scale", "drift_spread")  # in a model's evidence
-DRIFT = (
-    "These items are clearly unlike those on which the promise rests, so none was decided. Draw "
-    "some of them with `dissensus sample FILE --size 300 --out to_rate.csv`, have them rated, "
-    "and give the ratings to --calibrate-on. To decide them under no promise, pass --allow-drift."
-)
 DRIFT_ALLOWED = (
     "These items are clearly unlike those on which the promise rests, so no promise holds for them."
 )
@@ -41,15 +36,20 @@ def drift_reference(vectors: np.ndarray, groups: np.ndarray) -> dict[str, np.nda
 
 def has_drifted(evidence: Mapping[str, np.ndarray], vectors: np.ndarray) -> bool:
     """Whether the vectors of these distinct items lie clearly away from the reference."""
+    return drift_of(evidence, vectors) > 1
+
+
+def drift_of(evidence: Mapping[str, np.ndarray], vectors: np.ndarray) -> float:
+    """The test's statistic over its critical value; 0 where there is no test."""
     if DRIFT_KEYS[0] not in evidence or len(vectors) < _LEAST_BATCH:
-        return False
+        return 0
     mean, scale, (items, trace, trace_of_square) = (evidence[key] for key in DRIFT_KEYS)
     if not trace:
-        return False
+        return 0
     shift = _standardised(vectors, mean, scale).mean(0)
     statistic = shift @ shift / (1 / min(len(vectors), _MOST_BATCH) + 1 / items)
     degrees = trace**2 / trace_of_square
-    return bool(statistic / trace * degrees > chdtri(degrees, _FALSE_ALARMS))
+    return float(statistic / trace * degrees / chdtri(degrees, _FALSE_ALARMS))
 
 
 def _standardised(vectors: np.ndarray, mean: np.ndarray, scale: np.ndarray) -> np.ndarray:

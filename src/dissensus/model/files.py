@@ -25,7 +25,9 @@ from dissensus.model.new_items import UnknownAnnotator, unknown_annotators
 from dissensus.model.predictor import Predictor, UnknownTokens
 from dissensus.model.result import PredictResult
 from dissensus.model.several_questions import Predictors
+from dissensus.model.topics import drift_advice
 from dissensus.reading.detect.layout import text_columns
+from dissensus.reading.detect.row_sample import Sample
 from dissensus.reading.formats import names
 from dissensus.reading.formats.archives import open_archive
 from dissensus.reading.formats.blocks import Body, Row
@@ -67,7 +69,7 @@ class FilePrediction:
         self._who = table.find(annotator_column, "--annotator") if annotator_column else None
         if self._who is not None:
             table = _one_annotator_a_row(table, self._who, model)
-        self._table = table
+        self._table, self._file = table, str(file)
         self._fields = _text_columns(table, reading, model.fields, are_texts=form == "text")
         self._numbers = [table.find(name, "the model's --numbers") for name in model.number_columns]
         self._allow_drift = allow_drift
@@ -164,11 +166,17 @@ class FilePrediction:
             out=str(out) if out else None,
             threshold=self._attrs["threshold"],
             promise=self._attrs.get("promise"),
-            drift=self._attrs.get("drift"),
+            drift=self._attrs.get("drift") and self._drift_advice(),
             review=totals["review"] / totals["decisions"] if totals["decisions"] else None,
             warnings=list(self._warnings()),
             how_read=self._how_read,
         )
+
+    def _drift_advice(self) -> str:
+        """The advice with this file's name and columns, for the question that needs most."""
+        records = [stored.record for stored in self._model.stored_models]
+        record = max(records, key=lambda own: own.ratings_for_topic or 0)
+        return drift_advice(record, self._file, self._table.titles(self._fields))
 
     def _warnings(self) -> Iterator[str]:
         """What was renamed, cut short, not understood or not predicted."""
@@ -264,6 +272,11 @@ def _text_columns(
             )
     else:
         columns = text_columns(table, wanted, set())
+        if are_texts and len(columns) == 1 and not table.matches(wanted[0]):
+            found = Sample(table.head(_ROWS_AT_A_TIME), Reading()).column(columns[0])
+            is_varied = found.unique or not found.like_ratings
+            is_text = names.is_text(found.name) or (found.wordy and is_varied)
+            columns = columns if is_text else []
     if len(columns) != len(wanted):
         raise InputError(
             f"{table.name}: the model reads {listing(wanted)}, and the columns are "

@@ -13,7 +13,9 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from dissensus.core.errors import InputError, quoted
+from dissensus.model import spot_checks
 from dissensus.model.drift import DRIFT_KEYS
+from dissensus.model.mixed_batches import SOURCE_KEYS
 from dissensus.model.model_folders import check_destination, earlier_model_note, save_models
 from dissensus.model.onnx_backend import run
 from dissensus.model.result import ExportResult
@@ -29,10 +31,6 @@ from dissensus.training.network import Network
 TOLERANCE = 1e-3  # of a probability
 _MOST_BYTES = 2**31  # that one ONNX file can hold
 
-_NEIGHBOURS = (
-    "This model was trained with neighbours, so its weights hold training items and their "
-    "ratings. Train it again before you hand it on."
-)
 _TRIALS = ["Fine.", " What a day 😀🇬🇧🇺🇸, café\xa0❤️\r\nand ALL 👍🏽 ", "It goes on, and on. " * 600]
 
 
@@ -103,9 +101,13 @@ def as_onnx(stored: StoredModel) -> StoredModel:
             f"The encoder {record.encoder.model} could not be put in ONNX: {cause}. Use the model "
             "as it is, or train on a built-in encoder."
         ) from error
-    record = record.model_copy(update={"onnx": True, "neighbours": stored.has_neighbours})
+    record = record.model_copy(update={"onnx": True})
     # It is made to be handed on, so it keeps nothing about any single item.
-    evidence = {key: values for key, values in stored.evidence.items() if key in DRIFT_KEYS}
+    evidence = {
+        key: values
+        for key, values in stored.evidence.items()
+        if key.rpartition(".")[2] in (*DRIFT_KEYS, *SOURCE_KEYS)
+    }
     return replace(stored, record=record, evidence=evidence, weights=[graph, tokenizer.encode()])
 
 
@@ -113,6 +115,11 @@ def _check_exportable(stored: StoredModel) -> None:
     record = stored.record
     if record.onnx:
         raise InputError(f"{stored.folder} is in ONNX already. Copy the folder instead.")
+    if stored.has_neighbours:
+        raise InputError(
+            f"{stored.folder}: this model was trained with neighbours, so its weights hold "
+            "training items and their ratings. Train it again without, and export that."
+        )
     if record.kind != "text" or record.numbers:
         reads = "numbers too" if record.numbers else INPUT_KINDS[record.kind].described
         raise InputError(
@@ -149,7 +156,10 @@ def export_onnx(models: list[StoredModel], folder: Path) -> ExportResult:
     check_destination(folder, names, onnx=True)
     save_models(folder, list(map(as_onnx, models)))
     folders = [folder / name for name in names] if len(models) > 1 else [folder]
-    promises = [str(model.record.review) for model in models if model.record.review]
-    warnings = [_NEIGHBOURS] if any(model.has_neighbours for model in models) else []
-    warnings += filter(None, (earlier_model_note(model.folder) for model in models))
+    promises = [
+        f"{own.review} {spot_checks.condition(spot_checks.share_checked(own))}"
+        for own in (model.record for model in models)
+        if own.review
+    ]
+    warnings = list(filter(None, (earlier_model_note(model.folder) for model in models)))
     return ExportResult(list(map(str, folders)), promises, warnings)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from dissensus.core.items import Fields, hashes64
+from dissensus.core.scale import caseless
 
 NO_KEY = 0
 
@@ -29,10 +30,10 @@ class BatchRead(NamedTuple):
     reasons: np.ndarray  # why each goes to review whatever its score, or ""
 
     @property
-    def distinct_vectors(self) -> np.ndarray:
-        """The vectors of the items that the model can judge, with each text once."""
+    def distinct(self) -> np.ndarray:
+        """The rows of the items that the model can judge, with each text once."""
         rows = np.flatnonzero(self.reasons == "")
-        return self.output.vectors[rows[np.unique(self.keys[rows], return_index=True)[1]]]
+        return rows[np.unique(self.keys[rows], return_index=True)[1]]
 
 
 class Backend(Protocol):
@@ -51,6 +52,11 @@ def item_keys(items: Sequence[Fields], archive: Any = None) -> np.ndarray:
         if archive
         else hashes64(items)
     )
+
+
+def loose_keys(items: Sequence[Fields]) -> np.ndarray:
+    """A hash of each item's texts less their case and spacing, which an encoder hardly sees."""
+    return hashes64(list(map(caseless, item)) for item in items)
 
 
 def feature_keys(features: np.ndarray) -> np.ndarray:

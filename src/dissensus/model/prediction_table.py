@@ -1,22 +1,38 @@
 """From a model's probabilities to the table that `predict` gives."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from dissensus.core.prediction_columns import DECISION, FLAG, LEVEL_PREFIX, POSITIVE, REASON, REVIEW
+from dissensus.core.prediction_columns import (
+    DECISION,
+    FLAG,
+    LEVEL_PREFIX,
+    POSITIVE,
+    PROMISE,
+    REASON,
+    REVIEW,
+    SPOT_CHECK,
+    UNSURE,
+)
 from dissensus.core.scale import Scale
 from dissensus.model.record import ModelRecord
-from dissensus.model.risk_control import certainty
 from dissensus.stats.scored import denoised, disagreement
 
 
-def prediction_table(model: ModelRecord, q: np.ndarray, reasons: np.ndarray | None) -> pd.DataFrame:
+class Reviews(NamedTuple):
+    """What a promise says about the items of one batch."""
+
+    reasons: np.ndarray  # why each goes to review whatever its score, or ""
+    is_checked: np.ndarray  # whether it is a spot check, if the model would decide it
+    promise: str
+
+
+def prediction_table(model: ModelRecord, q: np.ndarray, reviews: Reviews | None) -> pd.DataFrame:
     """A row for each of the predicted distributions `q`, (items, outputs).
 
-    `reasons` say why each item goes to review whatever its score. Without them, no promise applies,
-    and the table has no columns about one.
+    Without `reviews`, no promise applies, and the table has no columns about one.
     """
     columns: dict[str, Any] = {}
     if not model.binary:
@@ -30,18 +46,23 @@ def prediction_table(model: ModelRecord, q: np.ndarray, reasons: np.ndarray | No
         score = denoised(columns[POSITIVE])  # as the calibration items' scores are
         columns[FLAG] = score >= model.threshold.value
         decisions = pd.Series(columns[FLAG], dtype="boolean")
-        if reasons is not None and "drift" in reasons:
+        if reviews and "drift" in reviews.reasons:
             columns[FLAG] = decisions.mask(np.ones(len(q), bool))
     else:
         score = q.max(1)
         decisions = pd.Series([model.scale[k] for k in q.argmax(1)], dtype=object)
-    if reasons is not None:
-        if model.review:
-            is_unsure = certainty(score, model.threshold) < model.review.least_certainty
-            reasons = np.where((reasons == "") & is_unsure, "unsure", reasons)
+    if reviews:
+        is_unsure = (
+            model.review.is_unsure(score, model.threshold)
+            if model.review
+            else np.zeros(len(q), bool)
+        )
+        causes = [reviews.reasons != "", is_unsure, reviews.is_checked]
+        reasons = np.select(causes, [reviews.reasons, UNSURE, SPOT_CHECK], "")
         columns |= {REVIEW: reasons != "", REASON: pd.Series(reasons, dtype="str")}
         if model.review:
             columns[DECISION] = decisions.mask(columns[REVIEW])
+        columns[PROMISE] = pd.Series([reviews.promise] * len(q), dtype="str")
     return pd.DataFrame(columns | {"disagreement": disagreement(q)})
 
 

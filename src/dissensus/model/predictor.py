@@ -8,7 +8,7 @@ from itertools import compress
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,14 +16,16 @@ import pandas as pd
 from dissensus.core.errors import InputError, naming_keywords
 from dissensus.core.prediction_columns import SEEN
 from dissensus.core.scale import Level, Scale
+from dissensus.model import spot_checks
 from dissensus.model.annotator_effects import adjusted
 from dissensus.model.calibration_items import (
     CalibrationRatings,
     RatedItems,
     calibration_items,
 )
-from dissensus.model.drift import DRIFT, DRIFT_ALLOWED, has_drifted
+from dissensus.model.drift import DRIFT_ALLOWED
 from dissensus.model.evidence import fresh_evidence, sides_met
+from dissensus.model.mixed_batches import OtherSource
 from dissensus.model.model_folders import save_models
 from dissensus.model.new_items import (
     Audience,
@@ -35,14 +37,16 @@ from dissensus.model.new_items import (
     with_numbers,
 )
 from dissensus.model.output import Backend, BatchRead, ModelOutput, feature_keys, item_keys
-from dissensus.model.prediction_table import prediction_table, with_blank_rows
+from dissensus.model.prediction_table import Reviews, prediction_table, with_blank_rows
+from dissensus.model.record import ModelRecord
 from dissensus.model.report import verdict_text
 from dissensus.model.risk_control import (
+    CutOffs,
     RiskTargets,
-    choose_cutoffs,
     promised_targets,
 )
 from dissensus.model.stored import StoredModel, as_files
+from dissensus.model.topics import cutoffs_for, drift_advice, with_promises, without_labels
 from dissensus.model.unreadable import reasons_for
 from dissensus.reading.formats.archives import Archive, open_archive
 from dissensus.reading.formats.matrices import Features
@@ -55,6 +59,13 @@ NO_PROMISE_FOR_ONE = (
 )
 
 
+class BatchNature(NamedTuple):
+    """What a batch as a whole is like."""
+
+    cutoffs: CutOffs | None  # None if it has drifted
+    other_source: OtherSource | None
+
+
 class Predictor:
     """A calibrated model. Get one from `dissensus.fit` or `dissensus.load`."""
 
@@ -64,7 +75,7 @@ class Predictor:
         self.stored, self.record = stored, stored.record
         self._scale = Scale(tuple(self.record.scale), self.record.ordered)
         self._backend: Any = _open_backend(stored, device, cache)
-        self._has_drifted: bool | None = None  # None leaves it to each batch
+        self._nature: BatchNature | None = None  # None leaves it to each batch
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the stored format, and names `dissensus.load` alone."""
@@ -131,6 +142,7 @@ class Predictor:
         confidence: float | None = None,
         calibrate_on: CalibrationRatings | None = None,
         allow_drift: bool = False,
+        spot_check: float | None = None,
         images: str | PathLike[str] | None = None,
         annotator: Audience | None = None,
         encodings: dict[str, Any] | None = None,
@@ -154,6 +166,9 @@ class Predictor:
             Fresh ratings to base the promise on, in place of the model's test items.
         allow_drift
             Whether a batch that is unlike the calibration items is decided, under no promise.
+        spot_check
+            The share of what would be decided that goes to review too, so that `score` can confirm
+            the promise. It is 0.02 by default, and 0.1 with `allow_drift`.
         images
             The folder or archive in which the images' names are looked up.
         annotator
@@ -179,8 +194,9 @@ class Predictor:
         with naming_keywords():
             model = self.with_targets(
                 RiskTargets(precision, recall, max_error, confidence), calibrate_on
-            )
-        record, batch = model.record, self._read(texts, images, encodings)
+            ).with_spot_checks(spot_check)
+        record = model.record
+        batch = self._read(texts, images, encodings, is_promised=record.has_promise)
         log_q = batch.output.log_q
         attrs: dict[str, Any] = {
             "threshold": record.threshold and str(record.threshold),
@@ -192,7 +208,7 @@ class Predictor:
                 unknown_warning(attrs["unknown"], "encoder="), UnknownTokens, stacklevel=2
             )
 
-        reasons = None
+        reviews = None
         if annotator is not None:  # promises are about the majority, so none applies
             terms, strangers = effects_for(annotator, record, len(batch.is_filled))
             log_q = adjusted(log_q, terms[batch.is_filled])
@@ -200,19 +216,10 @@ class Predictor:
                 warnings.warn(unknown_annotators(strangers), UnknownAnnotator, stacklevel=2)
                 attrs["unknown_annotators"] = strangers
         elif record.has_promise:
-            reasons = batch.reasons
-            if not model._finds_drift(batch):
-                attrs |= {"promise": str(record.review)} if record.review else {}
-            elif allow_drift:
-                attrs |= {
-                    "no_promise": DRIFT_ALLOWED,
-                    "threshold": record.threshold and f"{record.threshold.value:.3f}",
-                }
-            else:
-                attrs |= {"drift": DRIFT, "threshold": None}
-                reasons = np.where(reasons == "", "drift", reasons)
+            record, reviews, told = model._under_promise(batch, allow_drift=allow_drift)
+            attrs |= told
 
-        table = prediction_table(record, np.exp(log_q), reasons)
+        table = prediction_table(record, np.exp(log_q), reviews)
         table[SEEN] = sides_met(self.stored.evidence, batch.keys)
         if not batch.is_filled.all():
             table = with_blank_rows(table, batch.is_filled)
@@ -220,6 +227,46 @@ class Predictor:
             table.index = texts.index
         table.attrs = attrs
         return table
+
+    def _under_promise(
+        self, batch: BatchRead, *, allow_drift: bool
+    ) -> tuple[ModelRecord, Reviews, dict[str, Any]]:
+        """The record with the batch's own cut-offs, its reviews, and what is said of them."""
+        record, reasons = self.record, batch.reasons
+        cutoffs, other_source = self._nature or self._nature_of(batch)
+        share = spot_checks.share_checked(record, allow_drift=allow_drift)
+        told: dict[str, Any] = {}
+        if cutoffs:
+            record = record.model_copy(update=cutoffs._asdict())
+            promise = record.review or f"The flag's threshold is {record.threshold}."
+            told["threshold"] = record.threshold and str(record.threshold)
+            told["promise"] = f"{promise} {spot_checks.condition(share)}"
+            if other_source and len(reasons):
+                is_other = other_source.has(batch.output.vectors, batch.keys)
+                reasons = np.where((reasons == "") & is_other, "other_source", reasons)
+        elif allow_drift:
+            threshold = record.threshold and f"{record.threshold.value:.3f}"
+            told = {"no_promise": DRIFT_ALLOWED, "threshold": threshold}
+        else:
+            told = {"drift": drift_advice(record), "threshold": None}
+            reasons = np.where(reasons == "", "drift", reasons)
+        is_checked = spot_checks.is_checked(record, batch.keys, share)
+        promise_cell = spot_checks.promise_cell(record, holds=bool(cutoffs))
+        return record, Reviews(reasons, is_checked, promise_cell), told
+
+    def with_spot_checks(self, share: float | None) -> "Predictor":
+        """This model, with this share of its decisions checked; as it is, for None."""
+        spot_checks.check_share(share)
+        if share is None:
+            return self
+        return self._changed(
+            self.record.model_copy(update={"spot_check": share}), self.stored.evidence
+        )
+
+    def _changed(self, record: ModelRecord, evidence: dict[str, np.ndarray]) -> "Predictor":
+        model = copy(self)
+        model.record, model.stored = record, replace(self.stored, record=record, evidence=evidence)
+        return model
 
     def with_targets(
         self, targets: RiskTargets, calibrate_on: CalibrationRatings | None
@@ -235,7 +282,10 @@ class Predictor:
                 "again."
             )
         # Promises are made together, so that the confidence holds for all at once.
-        targets = targets.over(promised_targets(record.threshold, record.review))
+        promised = promised_targets(record.threshold, record.review)
+        targets = targets.over(promised)
+        if targets == promised and calibrate_on is None:
+            return self
         if targets == RiskTargets():
             raise InputError(
                 "--calibrate-on is for a promise. Add --max-error, --recall or --precision."
@@ -243,24 +293,22 @@ class Predictor:
         targets.check()
         if calibrate_on is not None:
             rated = calibration_items(calibrate_on, record)
-            evidence = fresh_evidence(self.stored, rated.items, self.read_rated(rated))
-        threshold, review = choose_cutoffs(record.threshold, evidence, targets)
-        changes: dict[str, Any] = {"threshold": threshold, "review": review, "promise_refused": ""}
-        if threshold != record.threshold:
-            changes["test_flag"] = None  # it was counted at the old threshold
-        model = copy(self)
-        model.record = record.model_copy(update=changes)
-        model.stored = replace(self.stored, record=model.record, evidence=evidence)
-        return model
+            evidence = fresh_evidence(
+                self.stored, rated.items, self.read_rated(rated, is_promised=True)
+            )
+        changed = with_promises(record, evidence, targets)
+        if changed.threshold != record.threshold:  # the flags were counted at the old one
+            changed = changed.model_copy(update={"test_flag": None})
+        return self._changed(changed, without_labels(changed, evidence))
 
     def for_batch_like(self, sample: Any, images: Any = None) -> "Predictor":
-        """This model, for the parts of one large batch: whether that has drifted is settled once,
-        by a random `sample` of it.
+        """This model, for the parts of one large batch, of which this is a random `sample`.
+
+        What the batch as a whole is like is then settled once.
         """
         model = copy(self)
-        model._has_drifted = self.record.has_promise and self._finds_drift(
-            self._read(sample, images)
-        )
+        if self.record.has_promise:
+            model._nature = self._nature_of(self._read(sample, images))
         return model
 
     def can_read(self, rated: RatedItems) -> bool:
@@ -276,7 +324,7 @@ class Predictor:
             )
         return len(items.field_names) == len(self.fields)
 
-    def read_rated(self, rated: RatedItems) -> BatchRead:
+    def read_rated(self, rated: RatedItems, *, is_promised: bool = False) -> BatchRead:
         """What the model makes of rated items."""
         if INPUT_KINDS[self.kind].form == "row":
             return self._read(
@@ -286,15 +334,27 @@ class Predictor:
         given = pd.DataFrame(rated.items.fields, columns=self.fields)
         if self.record.numbers:
             given[self.record.number_columns] = rated.numbers
-        return self._read(given, next(iter(rated.media), None))
+        return self._read(given, next(iter(rated.media), None), is_promised=is_promised)
 
-    def _finds_drift(self, batch: BatchRead) -> bool:
-        if self._has_drifted is not None:
-            return self._has_drifted
-        return has_drifted(self.stored.evidence, batch.distinct_vectors)
+    def _nature_of(self, batch: BatchRead) -> BatchNature:
+        evidence, vectors = self.stored.evidence, batch.output.vectors[batch.distinct]
+        return BatchNature(
+            cutoffs_for(self.record, evidence, vectors),
+            OtherSource.in_batch(evidence, vectors, batch.keys[batch.distinct]),
+        )
 
-    def _read(self, given: Any, images: Any, encodings: dict[str, Any] | None = None) -> BatchRead:
-        """Check the items, and run the model on those that are not blank."""
+    def _read(
+        self,
+        given: Any,
+        images: Any,
+        encodings: dict[str, Any] | None = None,
+        *,
+        is_promised: bool = True,
+    ) -> BatchRead:
+        """Check the items, and run the model on those that are not blank.
+
+        Reasons for review take time, and are looked for only if something `is_promised`.
+        """
         record, form = self.record, INPUT_KINDS[self.kind].form
         output = ModelOutput(np.zeros((0, record.outputs)), np.zeros((0, 0)), np.zeros(0, bool))
         if form == "row":
@@ -329,7 +389,7 @@ class Predictor:
             is_filled,
             output,
             item_keys(filled, archive),
-            reasons_for(record.limits, filled, output.is_cut),
+            reasons_for(record.limits if is_promised else None, filled),
         )
 
 

@@ -33,6 +33,14 @@ class FlagCounts(Record):
     hits: int
 
 
+class Topic(Record):
+    """The cut-offs for batches of one topic, or why its items support no promise yet."""
+
+    threshold: Threshold | None
+    review: Review | None
+    refused: str = ""
+
+
 class ModelRecord(Record):
     """All that prediction needs apart from the weights, and how the model did."""
 
@@ -55,6 +63,9 @@ class ModelRecord(Record):
     test_prior: Metrics
     review: Review | None = None
     promise_refused: str = ""  # why a promise that a study asked for was not made
+    topics: list[Topic] = []
+    ratings_for_topic: int | None = None  # how many items of a new one people should rate
+    spot_check: Annotated[float, Field(ge=0, le=1)] | None = None  # None is the usual share
     made: str | None = None  # as in 2025-01-31 09:30 UTC; models before format 3 have none
     ratings: int | None = None  # of all three sides
     feature_names: list[str] = []  # the columns of a DataFrame of features
@@ -70,7 +81,7 @@ class ModelRecord(Record):
     numbers: NumberEffects | None = None
     limits: TextLimits | None = None  # of a model of whole texts, from format 4 on
     onnx: bool = False
-    neighbours: bool = False  # whether a graph in ONNX holds training items
+    neighbours: bool = False  # whether a graph in ONNX holds training items; up to format 4
     checksums: dict[str, str] = {}  # the sha256 of the weights and of the evidence
 
     @model_validator(mode="after")

@@ -8,11 +8,13 @@ import jinja2
 from dissensus.core import escape
 from dissensus.core.errors import counted
 from dissensus.core.labels import label_named
+from dissensus.model import spot_checks
 from dissensus.model.assessment import AgainstAnnotator, Assessment
 from dissensus.model.record import ModelRecord
 from dissensus.reading.settings import INPUT_KINDS
 from dissensus.stats.claims import LEAST_ITEMS, Verdict, enough
 from dissensus.stats.metrics import METRICS
+from dissensus.training.encoders import language
 
 _PRIOR = "giving every item the same answer"
 _ABOUT_AS_WELL = 0.15  # the whole interval lies within this share of an annotator's error
@@ -57,6 +59,13 @@ def _promise(model: ModelRecord) -> str:
     sentences = [str(model.review)] if model.review else []
     if model.threshold and model.threshold.basis:
         sentences.append(f"The flag's threshold is {model.threshold}.")
+    if sentences:
+        sentences.append(spot_checks.condition(spot_checks.share_checked(model)))
+    sentences += [
+        f"Batches of one of its topics are not decided yet. {topic.refused}."
+        for topic in model.topics
+        if topic.refused
+    ]
     return " ".join(sentences)
 
 
@@ -99,7 +108,9 @@ def against_annotator(errors: AgainstAnnotator | None) -> str:
     if difference.verdict in words:
         lead = f"The model does {words[difference.verdict]} one more annotator"
         if difference.verdict == Verdict.BELOW and errors.prior <= errors.annotator:
-            lead += ", but these annotators differ so much that a constant answer does too"
+            lead = (
+                "The annotators differ so much that even a constant answer beats one more of them"
+            )
     elif widest_gap <= _ABOUT_AS_WELL * errors.annotator:
         lead = "The model does about as well as one more annotator"
     else:
@@ -190,4 +201,7 @@ def model_card(model: ModelRecord, *, has_neighbours: bool) -> str:
         kind=INPUT_KINDS[model.kind],
         label=label_named(model.run.label),
         METRICS=METRICS,
+        language=language,
+        salt=spot_checks.salt(model),
+        share_checked=spot_checks.share_checked(model),
     )

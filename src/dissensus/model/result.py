@@ -37,7 +37,7 @@ class PredictResult(Result):
         lines += filter(None, [self.promise, self.drift])
         if self.review is not None:
             lines.append(f"Here, {self.review:.0%} go to review.")
-        if self.threshold:
+        if self.threshold and self.threshold not in (self.promise or ""):
             lines.append(f"flag threshold: {self.threshold}")
         return "\n".join(lines)
 
@@ -113,6 +113,7 @@ class Version:
     metric: str  # the main one
     test: dict[str, float | None]
     promises: dict[str, float]
+    review: float | None  # the share of the items that go to review
     objections: list[str]
 
 
@@ -145,12 +146,13 @@ class VersionsResult(Result):
                 f"{own.ratings:,}" if own.ratings else "",
                 f"{own.metric} {own.test.get(own.metric) or 0:.4f}",
                 ", ".join(f"{name} {value:g}" for name, value in own.promises.items()),
+                "" if own.review is None else f"{own.review:.0%}",
             ]
             for own in self.versions
         ]
         table = tabulate(
             rows,
-            ["Version", "", "", "Made", "Ratings", "Test error", "Promises"],
+            ["Version", "", "", "Made", "Ratings", "Test error", "Promises", "For review"],
             disable_numparse=True,
         )
         objections = {

@@ -14,7 +14,7 @@ from scipy.special import betainc
 
 from dissensus.core.errors import InputError, counted
 from dissensus.core.storage import Record
-from dissensus.model.calibration_set import CalibrationSet, Evidence
+from dissensus.model.calibration_set import CalibrationSet, Evidence, holds_calibration
 from dissensus.model.threshold import CalibrationSummary, Threshold
 
 _CUTS = 50
@@ -48,6 +48,10 @@ class Trials(NamedTuple):
         group = calibration.group[sampled]
         sizes, errors = np.bincount(group), np.bincount(group, is_wrong[sampled])
         worth = effective_size(sizes, errors) / len(group) if len(group) else 0
+        # A rare and huge thread may be missing from the sample. A part of the items has that part
+        # of each thread.
+        part = len(group) / max(calibration.is_sampled.sum(), 1)
+        worth = min(worth, 1 / (1 + (calibration.design_effect - 1) * part))
         return cls(*worth * np.array([len(group), errors.sum(), copies.sum(), copies @ is_wrong]))
 
     def p_value(self, rate: float) -> np.ndarray:
@@ -141,14 +145,17 @@ class ThresholdGrid(NamedTuple):
         errors = (percent / 100 for percent in range(1, 50))
         return next((error for error in errors if self.loosest(error, delta) is not None), None)
 
+    def scaled(self, factor: float) -> "ThresholdGrid":
+        """The grid of so many times as many items, with the same rates."""
+        trials = Trials(*(factor * counts for counts in self.trials))
+        return self._replace(trials=trials, items=factor * self.items)
+
     def growth_needed(self, max_error: float, delta: float) -> float | None:
         """About how many times as many items would pass; None if their error is simply too high."""
         if not self.trials.errors[-1] + self.trials.copies_errors[-1]:
             return max(least_trials(max_error, delta), self.items + 1) / self.items
         for factor in _GROWTH:
-            trials = Trials(*(factor * counts for counts in self.trials))
-            grown = self._replace(trials=trials, items=factor * self.items)
-            if grown.loosest(max_error, delta) is not None:
+            if self.scaled(factor).loosest(max_error, delta) is not None:
                 return factor
         return None
 
@@ -206,6 +213,15 @@ class Review(Record):
     max_error: Annotated[float, Field(gt=0, lt=1)]
     share: float  # of the calibration items, that go to review
     basis: CalibrationSummary
+    # In its place for flagged items, where the calibration items were known only in sums.
+    least_if_flagged: Annotated[float, Field(ge=0, le=1)] | None = None
+
+    def is_unsure(self, score: np.ndarray, threshold: Threshold | None) -> np.ndarray:
+        """Whether each score is too near to the other answer for the model to decide."""
+        least: Any = self.least_certainty
+        if threshold and self.least_if_flagged is not None:
+            least = np.where(score >= threshold.value, self.least_if_flagged, least)
+        return certainty(score, threshold) < least
 
     def __str__(self) -> str:
         return (
@@ -225,31 +241,57 @@ def certainty(score: np.ndarray, threshold: Threshold | None) -> np.ndarray:
     return np.where(score >= threshold.value, score, 1 - score) if threshold else score
 
 
+def decision_errors(
+    calibration: CalibrationSet, threshold: Threshold | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each entry's least certainty, and whether its decision is wrong.
+
+    Without a `threshold`, the decisions are of classes. An unreadable item lies under every cut.
+    """
+    score, truth, sure = calibration.score, calibration.truth, calibration.score
+    if threshold:
+        highest = score if calibration.ceiling is None else calibration.ceiling
+        sure = np.where(score >= threshold.value, score, 1 - highest)
+    is_wrong = (score >= threshold.value) != truth if threshold else ~truth
+    return np.where(calibration.is_readable, sure, -1), is_wrong
+
+
 def decision_grid(
     calibration: CalibrationSet, other_scores: np.ndarray, threshold: Threshold | None
 ) -> ThresholdGrid:
-    """The cuts on the certainty of the decisions. Without a `threshold`, they are of classes."""
-    score, truth = calibration.score, calibration.truth
-    is_wrong = (score >= threshold.value) != truth if threshold else ~truth
-    own = np.where(calibration.is_readable, certainty(score, threshold), -1)  # under every cut
-    return ThresholdGrid.of(calibration, own, is_wrong, certainty(other_scores, threshold))
+    """The cuts on the certainty of the decisions."""
+    sure, is_wrong = decision_errors(calibration, threshold)
+    return ThresholdGrid.of(calibration, sure, is_wrong, certainty(other_scores, threshold))
 
 
 def promised_review(
-    grid: ThresholdGrid, max_error: float, delta: float, basis: CalibrationSummary
+    calibration: CalibrationSet,
+    other_scores: np.ndarray,
+    threshold: Threshold | None,
+    targets: RiskTargets,
+    basis: CalibrationSummary,
 ) -> Review:
-    """The cut-off that leaves the fewest items to people, at this error among the rest."""
-    index = grid.loosest(max_error, delta)
+    """The cut-off that leaves the fewest items to people, at the promised error among the rest."""
+    grid, max_error = decision_grid(calibration, other_scores, threshold), targets.max_error or 0
+    index = grid.loosest(max_error, targets.delta)
     if index is None:
-        least = grid.least_error(delta)
+        least = grid.least_error(targets.delta)
         raise _refusal(
             f"An error of at most {_percent(max_error)}",
             basis,
             least and f"--max-error {least:g}",
-            grid.growth_needed(max_error, delta),
+            grid.growth_needed(max_error, targets.delta),
         )
-    share = 1 - grid.shares[index]
-    return Review(least_certainty=grid.cuts[index], max_error=max_error, share=share, basis=basis)
+    cut, share = grid.cuts[index], 1 - grid.shares[index]
+    review = Review(least_certainty=cut, max_error=max_error, share=share, basis=basis)
+    if calibration.ceiling is None:
+        return review
+    # Only whole cells were tested, so the cut-off moves to the edge of the last one on each side.
+    sure = decision_errors(calibration, threshold)[0]
+    is_flagged = calibration.score >= (threshold.value if threshold else np.inf)
+    edges = [float(sure[(sure >= cut) & side].min(initial=1)) for side in (~is_flagged, is_flagged)]
+    changes = {"least_certainty": edges[0], "least_if_flagged": edges[1] if threshold else None}
+    return review.model_copy(update=changes)
 
 
 def promised_threshold(
@@ -268,6 +310,8 @@ def promised_threshold(
         aim = f"precision {targets.precision:g}"
         grid = ThresholdGrid.of(calibration, score, ~positive, other_scores)
         value = _precision_threshold(grid, targets.precision, targets.delta, basis)
+        if calibration.ceiling is not None:  # only whole cells were tested
+            value = float(score[score >= value].min())
     rows, flagged = calibration.copies + calibration.is_sampled, score >= value
     hits = rows @ (flagged & positive)
     return Threshold(
@@ -350,7 +394,7 @@ def choose_cutoffs(
     targets.check()
     if targets.has_flag_target and not threshold:
         raise InputError("This model has no positive levels to flag. Train it with positive_from.")
-    if "calibration_score" not in evidence:
+    if not holds_calibration(evidence):
         raise InputError(
             "This model holds no items to base a promise on. Give rated items that it has not "
             "met to --calibrate-on, or train it again."
@@ -366,8 +410,31 @@ def choose_cutoffs(
         threshold = promised_threshold(calibration, other_scores, targets, basis)
     if targets.max_error is None:
         return CutOffs(threshold, None)
-    grid = decision_grid(calibration, other_scores, threshold)
-    return CutOffs(threshold, promised_review(grid, targets.max_error, targets.delta, basis))
+    return CutOffs(threshold, promised_review(calibration, other_scores, threshold, targets, basis))
+
+
+def items_needed(cutoffs: CutOffs, evidence: Evidence) -> int:
+    """About the fewest calibration items like the model's own from which its promises are made."""
+    targets, calibration = promised_targets(*cutoffs), CalibrationSet.stored_in(evidence)
+    other_scores, shares = evidence.get("score", calibration.score), [0.0]
+    grids = []
+    if targets.max_error:
+        grids.append(
+            (decision_grid(calibration, other_scores, cutoffs.threshold), targets.max_error)
+        )
+    if targets.precision:
+        grid = ThresholdGrid.of(calibration, calibration.score, ~calibration.truth, other_scores)
+        grids.append((grid, 1 - targets.precision))
+    for grid, rate in grids:
+        tried = 0.8 ** np.arange(30)[::-1]
+        passed = (
+            share for share in tried if grid.scaled(share).loosest(rate, targets.delta) is not None
+        )
+        shares.append(next(passed, 1))
+    if targets.recall:
+        positives = Trials.of(calibration, calibration.truth, ~calibration.truth).taken
+        shares.append(least_trials(1 - targets.recall, targets.delta) / positives)
+    return math.ceil(max(shares) * calibration.is_sampled.sum())
 
 
 def promised_targets(threshold: Threshold | None, review: Review | None) -> RiskTargets:

@@ -67,6 +67,10 @@ class Predictors:
             {q: model.with_targets(targets, calibrate_on) for q, model in self.questions.items()}
         )
 
+    def with_spot_checks(self, share: float | None) -> "Predictors":
+        """These models, each with this share of its decisions checked."""
+        return Predictors({q: model.with_spot_checks(share) for q, model in self.questions.items()})
+
     def for_batch_like(self, sample: Any, images: Any = None) -> "Predictors":
         """These models, each having settled by a random `sample` whether its batch has drifted."""
         return Predictors(

@@ -13,6 +13,7 @@ from dissensus.core import migrations, storage
 from dissensus.core.errors import InputError
 from dissensus.core.items import fingerprint
 from dissensus.model.record import ModelRecord
+from dissensus.model.topics import without_labels
 from dissensus.training.encoders.pretrained import Pretrained, folder_revision
 
 RECORD = "model.json"
@@ -50,7 +51,8 @@ def _weight_files(record: ModelRecord) -> list[str]:
 def as_files(model: StoredModel) -> dict[str, bytes]:
     """The model in its stored format: each file's contents by its name."""
     files = dict(zip(model.weight_files, model.weights, strict=True))
-    evidence = {key: np.ascontiguousarray(values) for key, values in model.evidence.items()}
+    kept = without_labels(model.record, model.evidence)  # one of an earlier format has them
+    evidence = {key: np.ascontiguousarray(values) for key, values in kept.items()}
     files[EVIDENCE] = save(evidence, storage.tensor_metadata())
     checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     record = model.record.model_copy(update={"checksums": checksums})

@@ -1,4 +1,4 @@
-"""Texts that a model cannot judge: in a script that it hardly met, or long and cut short.
+"""Texts that a model cannot judge: in a script or a language that it hardly met, or too long.
 
 Distance in the embedding space does not find them, so the rules look at the text itself.
 """
@@ -11,9 +11,11 @@ import numpy as np
 
 from dissensus.core.items import Fields
 from dissensus.core.storage import Record
+from dissensus.training.encoders import language
 
-_LEAST_SHARE = 0.01  # of the rated texts, that must use a script
+_LEAST_SHARE = 0.01  # of the rated texts, that must use a script or a language
 _USUAL_LENGTH = 0.99  # the quantile of their lengths
+_LEADS = (8, 10, 12, 15, 20)  # the least of these that marks few of the rated texts is used
 
 
 def scripts_of(text: str) -> Counter[str]:
@@ -30,17 +32,26 @@ class TextLimits(Record):
 
     scripts: list[str]
     length: int  # in characters, which nearly all of them keep to
+    languages: list[str] = []  # from format 5 on
+    lead: float = language.CLEAR_LEAD  # that another language must have over those
 
     @classmethod
     def of(cls, items: Sequence[Fields]) -> "TextLimits":
-        """The scripts and the length of these items, each with its fields taken together."""
+        """The scripts, the languages and the length of these items."""
         texts = list(map("".join, items))
         users = Counter(script for text in texts for script in scripts_of(text))
         common = [script for script, count in users.items() if count >= _LEAST_SHARE * len(texts)]
         length = np.quantile(list(map(len, texts)), _USUAL_LENGTH, method="higher")
-        return cls(scripts=sorted(common), length=int(length))
+        sample = language.sample_of(items)
+        main = language.commonest_language(sample)
+        clear = Counter(language.other_language(text, [main]) for text in sample)
+        least = max(_LEAST_SHARE * len(sample), 2)
+        known = sorted({main, *(name for name, count in clear.items() if name and count >= least)})
+        leads = np.array([language.lead_over(text, known) for text in sample])
+        lead = next((own for own in _LEADS if (leads > own).sum() <= least / 2), _LEADS[-1])
+        return cls(scripts=sorted(common), length=int(length), languages=known, lead=lead)
 
-    def reason(self, item: Fields, *, is_cut: bool) -> str:
+    def reason(self, item: Fields) -> str:
         """Why an item goes to review whatever its score; or "" if the model can judge it."""
         text = "".join(item)
         letters = scripts_of(text)
@@ -48,14 +59,13 @@ class TextLimits(Record):
         # One foreign letter among others is a symbol, as in an emoticon or a formula.
         if foreign > 1 or 0 < foreign == letters.total():
             return "other_script"
-        return "too_long" if is_cut and len(text) > self.length else ""
+        if len(text) > self.length:
+            return "too_long"
+        leads = (language.lead_over(field, self.languages) for field in item if self.languages)
+        return "other_language" if any(lead > self.lead for lead in leads) else ""
 
 
-def reasons_for(
-    limits: TextLimits | None, items: Sequence[Fields], is_cut: np.ndarray
-) -> np.ndarray:
+def reasons_for(limits: TextLimits | None, items: Sequence[Fields]) -> np.ndarray:
     """Each item's reason. A model of anything but whole texts has no limits, and so no reasons."""
-    pairs = zip(items, is_cut.tolist(), strict=True)
-    return np.array(
-        [limits.reason(item, is_cut=cut) if limits else "" for item, cut in pairs], object
-    )
+    of_item = {item: limits.reason(item) if limits else "" for item in set(items)}
+    return np.array([of_item[item] for item in items], object)

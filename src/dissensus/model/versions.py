@@ -30,6 +30,7 @@ class VersionNote(Record):
 
     settings: dict[str, Any] = {}  # those that were given, and that its record does not tell
     objections: list[str] = []  # why it was not put in use
+    digest: str = ""  # stands for its ratings and settings
 
 
 def model_in_use(out: Path) -> Path | None:
@@ -140,6 +141,20 @@ class Versions:
         """A version's note. One that was trained by an earlier release has none."""
         path = self.folder(number).with_suffix(".json")
         return VersionNote.read(path) if path.exists() else None
+
+    def later_one_of(self, digest: str) -> int | None:
+        """A version with this digest that came after the one in use, as after a rollback."""
+        later = [number for number in self.numbers if number > (self.in_use or max(self.numbers))]
+        return next((n for n in later if (self.note(n) or VersionNote()).digest == digest), None)
+
+    def once_in_use(self) -> Iterator[tuple[int, list[StoredModel]]]:
+        """The whole versions before the one in use that met no objection, the newest first."""
+        in_use = self.in_use or 0
+        for number in self.numbers[::-1]:
+            folder = self.folder(number)
+            is_accepted = number < in_use and not (self.note(number) or VersionNote()).objections
+            if is_accepted and not _damage_in(folder):
+                yield number, [read_model(model) for model in model_folders(folder)]
 
     def records(self, number: int) -> list[ModelRecord]:
         """A version's record of each question."""

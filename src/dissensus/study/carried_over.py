@@ -57,7 +57,8 @@ def recorded_settings(model: ModelRecord) -> dict[str, Any]:
         settings["encoder"] = {"name": model.run.encoder} | encoder.model_dump(
             include=set(Encoder.model_fields)
         )
-    return {key: value for key, value in settings.items() if value}
+    checked = {} if model.spot_check is None else {"spot_check": model.spot_check}
+    return {key: value for key, value in settings.items() if value} | checked
 
 
 def recorded_targets(model: ModelRecord) -> RiskTargets:

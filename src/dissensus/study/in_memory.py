@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 
 from dissensus.core.errors import counted
-from dissensus.core.items import Ratings
+from dissensus.core.items import Ratings, uniform_hash
 from dissensus.core.labels import label_named
 from dissensus.core.progress import progress
 from dissensus.core.runs import Condition, Run, Scope
 from dissensus.model.annotator_effects import fit_annotator_effects
 from dissensus.model.build import build_model, item_inputs, now
+from dissensus.model.comparison import ItemHistory
 from dissensus.model.predictor import UnknownTokens
 from dissensus.model.risk_control import RiskTargets
 from dissensus.model.selection import most_accurate, recommend
 from dissensus.model.stored import StoredModel
+from dissensus.model.topics import TESTED_SHARE
 from dissensus.reading.datasets import DatasetFiles
 from dissensus.reading.formats.matrices import NamedMatrix
 from dissensus.stats.consensus import fit_posterior
@@ -104,6 +106,7 @@ class Trainings:
         self._ratings, self._vectors = ratings, dict[str, list[np.ndarray]]()
         self._truncated: list[int] = []
         self._is_chosen: np.ndarray | None = None
+        self._topic: np.ndarray | None = None
         self.runs: dict[Run, Predictions] = {}
         self.weights: dict[Run, bytes] = {}
         self.encoders: dict[str, Pretrained | None] = {}
@@ -123,7 +126,18 @@ class Trainings:
             if label and label_named(label).fitted
         }
 
-    def only_train_on(self, is_chosen: np.ndarray) -> None:
+    def learn_from(self, history: ItemHistory) -> None:
+        """Set the items' sides by what an earlier model tells of them."""
+        items, self._topic = self._items, history.topic
+        is_first = np.isin(items.group_codes, items.group_codes[history.topic == 0])
+        if not (items.own_split or is_first.all()):
+            usual = self.dataset.shares[2] / sum(self.dataset.shares)
+            draws = np.array([uniform_hash(0, f"topic {group}") for group in items.groups])
+            is_tested = ~is_first & (draws < (TESTED_SHARE - usual) / (1 - usual))
+            self._sides = np.where(is_tested, "test", self._sides)
+        self._only_train_on(history.is_chosen)
+
+    def _only_train_on(self, is_chosen: np.ndarray) -> None:
         """Let these items train the model, and have no part in its calibration or its test.
 
         One that shares its group with a test item cannot be trained on either, and is left out.
@@ -160,7 +174,7 @@ class Trainings:
         return build_model(
             best,
             [self.weights[seed.run] for seed in best],
-            inputs._replace(numbers=numbers, is_chosen=self._is_chosen),
+            inputs._replace(numbers=numbers, is_chosen=self._is_chosen, topic=self._topic),
             device=study.device,
             targets=RiskTargets(**study.risk_targets),
             made=now(),

@@ -16,6 +16,7 @@ from dissensus.judges.answer_cells import truth_value
 from dissensus.judges.measurements import AdjustedDifference, Measurement, PairedDifference
 from dissensus.judges.probabilities import own_scale, stated_cut
 from dissensus.judges.score.of_annotators import score_annotators
+from dissensus.judges.score.of_promises import LiveChecks, check_promises
 from dissensus.judges.score.prediction_file import JoinedPredictions, read_predicted
 from dissensus.judges.score.result import FileScores, Measurements, PredictionScores
 from dissensus.reading.datasets import DatasetFiles
@@ -99,6 +100,10 @@ def score_predictions(
         score_annotators(file, np.flatnonzero(np.isin(file.joined.subject, own[rows])))
         for file, own in zip(files, subjects, strict=True)
     ]
+    live = [
+        check_promises(file, own.iloc[rows], items, cut)
+        for file, own in zip(files, written, strict=True)
+    ]
     scores = [
         FileScores(
             file=file.name,
@@ -111,7 +116,10 @@ def score_predictions(
                 n: Measurement.of_metric(n, e) for (k, n), e in estimates.items() if k == index
             }
             | personal[index][0],
-            **score_written(file.name, written[index].iloc[rows], items, cut),
+            **_with_checks(
+                score_written(file.name, written[index].iloc[rows], items, cut), live[index]
+            ),
+            promises=live[index].promises or None,
         )
         for index, file in enumerate(files)
     ]
@@ -124,6 +132,12 @@ def score_predictions(
         where = "both files" if len(files) > 1 else files[0].name
         warnings.append(
             f"{counted(left_out, 'rated item')} had no prediction in {where}, and were not scored."
+        )
+    if live[0].review is not None:
+        warnings.append(
+            "Only reviewed items were rated, which are mostly the hard ones. The flag's and the "
+            "decisions' figures are those of the spot checks, and the metrics those of the "
+            "reviewed."
         )
     result = PredictionScores(
         items=len(rows),
@@ -249,6 +263,19 @@ def score_written(
         values = [2 * end / (1 + end) for end in ends] if figure == "f1" else ends
         result.setdefault(column, {})[figure] = Measurement.of(*values)
     return result
+
+
+def _with_checks(written: dict[str, Measurements], live: LiveChecks) -> dict[str, Measurements]:
+    """Where only reviewed items were rated, the spot checks alone can tell the written figures."""
+    if live.review is None:
+        return written
+    found, nothing = {own.figure: own.found for own in live.promises}, Measurement(None, None, None)
+    fair = {
+        column: {name: found.get(name, nothing) for name in own} for column, own in written.items()
+    }
+    if DECISION in fair:
+        fair[DECISION][REVIEW] = Measurement.of(live.review)
+    return fair
 
 
 def _truths(name: str, cells: pd.Series) -> np.ndarray:

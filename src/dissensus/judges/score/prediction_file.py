@@ -7,7 +7,7 @@ import pandas as pd
 
 from dissensus.core.errors import counted, listing
 from dissensus.core.items import Ratings
-from dissensus.core.prediction_columns import DECISION, FLAG, REVIEW, SEEN
+from dissensus.core.prediction_columns import DECISION, FLAG, PROMISE, REASON, REVIEW, SEEN
 from dissensus.core.scale import caseless
 from dissensus.judges.join.checks import no_match
 from dissensus.judges.join.columns import part_cells
@@ -18,6 +18,8 @@ from dissensus.judges.probabilities import probability_columns, read_probabiliti
 from dissensus.reading.formats import names
 from dissensus.reading.formats.table import Table
 from dissensus.reading.settings import Reading
+
+LIKELIEST = "likeliest"
 
 
 class JoinedPredictions(NamedTuple):
@@ -55,7 +57,8 @@ def read_predicted(
     if not len(rows):
         raise no_match(table, joined.matched_by)
     subject, warnings = joined.every.subject[rows], joined.warnings
-    if unmatched := np.delete(table.block.places, rows).tolist():
+    unmatched = np.delete(table.block.places, rows).tolist()
+    if unmatched and not table.matches(PROMISE):  # of live decisions, people rate only a few
         warnings.append(
             f"{table.name}: {counted(len(unmatched), 'row')} matched no rated item or held no "
             f"prediction ({table.unit} {listing(unmatched, 8)})."
@@ -71,10 +74,16 @@ def read_predicted(
         )
     own = {
         name: table.block.cells[matches[0]].take(rows).tolist()
-        for name in (SEEN, FLAG, REVIEW, DECISION)
+        for name in (SEEN, FLAG, REVIEW, DECISION, REASON, PROMISE, LIKELIEST)
         if (matches := table.matches(name))
     }
     written = pd.DataFrame(own, subject, dtype=object)
+    if PROMISE in written:  # a promise is checked in the order of time, and on each text once
+        key = [
+            table.block.cells[c].take(rows).tolist()
+            for c in joined.text_columns or joined.key_columns
+        ]
+        written = written.assign(row=rows, text=list(map("\n".join, zip(*key, strict=True))))
     return JoinedPredictions(
         joined,
         binary,

@@ -58,7 +58,8 @@ def prediction_verdict(result: PredictionScores) -> list[str]:
         return [result.withheld]
     seen = max(file.seen_items for file in result.scored_files)
     left_out = f"The model has met {counted(seen, 'other item')} in training, which are not scored."
-    return [_verdict(result), left_out] if seen else [_verdict(result)]
+    promises = [check.sentence() for check in result.predictions.promises or ()]
+    return [*promises, _verdict(result), *[left_out] * bool(seen)]
 
 
 def _verdict(result: PredictionScores) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from dissensus.core.scale import Level
 from dissensus.judges.measurements import AdjustedDifference, Measurement, PairedDifference
+from dissensus.judges.score.of_promises import PromiseCheck
 from dissensus.render.folders import Files
 from dissensus.render.result import Result, fields_as_json, stacked
 from dissensus.render.text_tables import TextTable, csv_file
@@ -31,6 +32,7 @@ class FileScores:
     metrics: Measurements
     flag: Measurements | None = None  # of its own column `flag`, as it was written
     decision: Measurements | None = None  # of its own columns `decision` and `review`
+    promises: list[PromiseCheck] | None = None  # that its column `promise` states
 
 
 @dataclass(repr=False, kw_only=True)
@@ -70,6 +72,11 @@ class ScoreResult(Result):
     @abstractmethod
     def figures(self) -> pd.DataFrame:
         """A row for each system and metric, with its `value`, `low` and `high`."""
+
+    @property
+    def broken_promises(self) -> list[str]:
+        """A sentence on each promise of the predictions that the ratings show to be broken."""
+        return []
 
     def text(self) -> str:
         """The verdicts in sentences, the tables, and what they mean."""
@@ -128,7 +135,16 @@ class PredictionScores(ScoreResult):
         """The fields, with those of the predictions at the top level."""
         every = super().to_json()
         every["primary"] = {"metric": every.pop("primary_metric"), **every["primary"]}
-        return every.pop("predictions") | every
+        own = every.pop("predictions")
+        for check in self.predictions.promises or ():
+            own["decision" if check.figure == "error" else "flag"]["promise"] = check.outcome
+        return own | every
+
+    @property
+    def broken_promises(self) -> list[str]:
+        """A sentence on each."""
+        checks = self.predictions.promises or ()
+        return [check.sentence() for check in checks if check.outcome == "broken"]
 
     def sentences(self) -> list[str]:
         """The verdicts."""

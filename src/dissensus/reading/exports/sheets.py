@@ -52,7 +52,12 @@ def is_sheet(table: Table) -> bool:
 def draw_of(table: Table) -> str:
     """What the keys of a sheet's draw start with; nothing, for a table that has no such keys."""
     keys = _keys(table)
-    return keys[1][0].partition("-")[0] if keys else ""
+    return draw_of_key(keys[1][0]) if keys else ""
+
+
+def draw_of_key(name: str) -> str:
+    """The same for one id."""
+    return name.partition("-")[0] if KEY.fullmatch(name) or SHORT_KEY.fullmatch(name) else ""
 
 
 def _keys(table: Table) -> tuple[int, re.Match[str]] | None:

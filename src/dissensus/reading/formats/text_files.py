@@ -126,6 +126,6 @@ def _blocks(file: TextFile) -> Iterator[str]:
     room = limits.unpacked_limit(file.path.stat().st_size)
     with file.open() as text:
         while block := text.read(_BLOCK):
-            if file.packed and text.buffer.tell() > room:
+            if file.packed and cast(IO[bytes], text.buffer).tell() > room:
                 raise too_large(file.path)
             yield block
