@@ -10,7 +10,7 @@ import sys
 SETUP = """
 import time
 import numpy as np
-from dissensus.study.parsing import parse_model
+from dissensus.training.parsing import parse_model
 from dissensus.core.items import Items
 from dissensus.core.scale import Scale
 from dissensus.training.fitting import fit_run

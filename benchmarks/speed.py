@@ -16,9 +16,9 @@ from harness import Study, jittered, plain, synthetic_features, synthetic_texts
 from plain import CONDITIONS
 
 from dissensus.core import locations, parquet
+from dissensus.core.checking import read_yaml
 from dissensus.core.labels import LABELS
 from dissensus.core.runs import Run
-from dissensus.study import parsing
 from dissensus.training.encoders.devices import choose_device, fast_bfloat16
 from dissensus.training.record import RunRecord
 from dissensus.training.settings import ENCODERS
@@ -148,7 +148,7 @@ def paper(folder, args):
         share = f"{cost.seconds / training:.1%} of training, estimated at {training:,.0f} s"
         print(f"| {work}, paper's size | | {cost.seconds:.0f} s | | {share} |")
     print(f"| Rerun of it, nothing stale | | {study.make('all').seconds:.1f} s | | |")
-    whole = Study(folder / "dry", **parsing.read_yaml(locations.STUDIES / "zhang_coltekin.yaml"))
+    whole = Study(folder / "dry", **read_yaml(locations.STUDIES / "zhang_coltekin.yaml"))
     print(f"| Dry run of 560 runs | | {whole.make('all', options=['-n']).seconds:.1f} s | | |")
 
 

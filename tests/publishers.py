@@ -8,7 +8,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from dissensus.study import parsing
+from dissensus.training import parsing
 
 
 @contextmanager

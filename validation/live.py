@@ -128,7 +128,7 @@ def single_rows(mirror):
         items = dissensus.read(name, mirror=mirror.path).items.sample(2500, random_state=0)
         fields = items["fields"].map(lambda own: own[-1]) if "fields" in items else items["text"]
         ratings = pd.DataFrame({"text": fields[:300], "rating": np.arange(300) % 2})
-        model = dissensus.fit(dissensus.read(ratings), max_error=0.7, cache=VECTORS, **QUICK)
+        model = dissensus.fit(dissensus.read(ratings), recall=0.5, cache=VECTORS, **QUICK)
         limits, own = model.record.limits, fields[300:]
         sent[name] = np.mean([bool(limits.reason((text,))) for text in own])
         foreign += list(
@@ -154,7 +154,7 @@ def single_rows(mirror):
 
 
 def other_sources(mirror, draws=20):
-    """The model is of 1,500 tweets on two topics, with an error of at most 12%."""
+    """The model is of 2,500 tweets on two topics, with an error of at most 12%."""
     table, rng = tweets(mirror), np.random.default_rng(0)
     third = sorted(set(table["topic"]))[0]
     majority = table.groupby("text")["rating"].mean() >= 0.5
@@ -163,7 +163,7 @@ def other_sources(mirror, draws=20):
     )
     columns = ["text", "annotator", "rating"]
     with tempfile.TemporaryDirectory() as folder:
-        out, first = Path(folder, "model"), table.loc[table["text"].isin(own[:1500]), columns]
+        out, first = Path(folder, "model"), table.loc[table["text"].isin(own[:2500]), columns]
         VECTORS.mkdir(parents=True, exist_ok=True)
         (out / ".cache").mkdir(parents=True)
         (out / ".cache/vectors").symlink_to(VECTORS)
@@ -174,10 +174,10 @@ def other_sources(mirror, draws=20):
             "emobank": texts_of("emobank", mirror).to_numpy()[:1000],
         }
         shares, marked = defaultdict(list), []
-        for texts in (own[1500:2500], *others.values(), new[:2000]):
+        for texts in (own[2500:3500], *others.values(), new):
             model.predict(texts)  # so that they are encoded in one go
         for _ in range(draws):
-            usual = rng.choice(own[1500:2500], 200, False)
+            usual = rng.choice(own[2500:3500], 200, False)
             marked.append((model.predict(usual)["review_reason"] == "other_source").mean())
             for name, texts in others.items():
                 decided = ~model.predict([*usual[:100], *rng.choice(texts, 100, False)])["review"]
@@ -196,20 +196,20 @@ def other_sources(mirror, draws=20):
         )
 
         size = model.record.ratings_for_topic
-        sheet = dissensus.sample(pd.DataFrame({"text": new[:1000]}), size=size)
+        sheet = dissensus.sample(pd.DataFrame({"text": new[:-1000]}), size=size)
         sheet = sheet[["id", "text"]].merge(table[columns])
         dissensus.train([first, sheet], out)
         model = Predictor(dissensus.load(out).stored, cache=VECTORS)
         batches = [
             model.predict(pd.Series(texts, texts))
-            for texts in (rng.choice(new[1000:2000], 200, False) for _ in range(draws))
+            for texts in (rng.choice(new[-1000:], 200, False) for _ in range(draws))
         ]
         decided = pd.concat(batches).query("not review")
         share = np.mean(["drift" not in batch.attrs for batch in batches])
         error = (decided["decision"] != majority[decided.index]).mean()
         yield Row(
             "Batches of a new topic are decided, after the ratings that the message asks for",
-            f"`md_agreement`'s third topic, with {size} items rated",
+            f"`md_agreement`'s third topic, with {size:,} items rated",
             str(draws),
             "At least 90%, with an error of at most 12%",
             "Never",

@@ -45,7 +45,7 @@ default-resources:
   ?if partition:
     slurm_partition: ?partition
 
-# The memory and time of reading, embedding and fine-tuning: src/dissensus/workflow/resources.py.
+# The memory and time of reading, embedding, fine-tuning and predicting: src/dissensus/workflow/resources.py.
 set-resources:
   train: &train
     mem_mb: int(attempt * (3000 + 4 * input.size_mb))
@@ -65,3 +65,4 @@ set-resources:
   ?if gpu:
     embed: *gpu
     finetune: *gpu
+    predict: *gpu

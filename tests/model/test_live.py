@@ -117,7 +117,7 @@ def test_good_months_do_not_hide_a_bad_week():
 def test_the_foreign_rows_of_a_mixed_batch_go_to_review(model):
     usual, foreign = world(800, 1)[0], world(200, 2, shift=1.5)[0]
     is_other = model.predict(np.vstack([usual, foreign]))["review_reason"] == "other_source"
-    assert is_other[800:].mean() > 0.95 and is_other[:800].mean() < 0.05
+    assert is_other[800:].mean() > 0.95 and is_other[:800].mean() < 0.15
     assert "other_source" not in set(model.predict(usual)["review_reason"])
 
 

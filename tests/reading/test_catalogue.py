@@ -17,7 +17,7 @@ from dissensus.reading.catalogue import download
 from dissensus.reading.datasets import DatasetFiles
 from dissensus.reading.reader import read_ratings
 from dissensus.reading.settings import Download
-from dissensus.study import parsing
+from dissensus.training import parsing
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 import synthetic
 
 import dissensus
-from dissensus.study.parsing import parse_dataset
+from dissensus.training.parsing import parse_dataset
 
 RATED = pd.DataFrame(synthetic.ratings(60, 4), columns=["text", "annotator", "rude"])
 RATED["is clear?"] = (RATED["rude"] < 3).astype(int)

@@ -16,7 +16,7 @@ from dissensus.reading.datasets import DatasetFiles
 from dissensus.reading.formats.archives import open_archive
 from dissensus.reading.formats.matrices import Features
 from dissensus.reading.formats.table import clean_text
-from dissensus.study import parsing
+from dissensus.training import parsing
 
 
 def read(path, **keys):

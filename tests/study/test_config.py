@@ -2,11 +2,12 @@ import pytest
 import yaml
 
 from dissensus.core import locations
+from dissensus.core.checking import read_yaml
 from dissensus.core.errors import InputError
 from dissensus.core.runs import Condition
 from dissensus.study import parsing
-from dissensus.study.parsing import parse_model
 from dissensus.study.user_paths import available, check_paths
+from dissensus.training.parsing import parse_model
 
 MINE = "name: mine, path: r.csv"
 
@@ -32,7 +33,7 @@ def parse(text):
         ("conditions: [binary_soft/bce, binary_soft/bce]", ["conditions", "twice"]),
         ("datasets: [vadr]", ["datasets", '"vader"']),
         ("datasets: vader", ["datasets", "list"]),
-        ("datasets: []", ["datasets", "at least 1"]),
+        ("datasets: []", ["datasets", "is empty"]),
         ("datasets: [{name: vader, min_rating: 3}]", ["datasets: vader", '"min_ratings"']),
         ("datasets: [{name: vader, positive_from: 7}]", ["positive_from", "not on the scale"]),
         ("datasets: [{name: vader, positive_from: -4}]", ["positive_from", "every level"]),
@@ -81,24 +82,24 @@ def test_a_bad_config_names_the_file_the_key_and_the_remedy(text, words):
 
 
 def test_the_quick_start_has_30_runs_and_needs_no_download():
-    study = parsing.parse_study(parsing.read_yaml(locations.QUICK_START))
+    study = parsing.parse_study(read_yaml(locations.QUICK_START))
     (vader,) = study.datasets
-    assert (vader.name, len(study.runs_of(vader, "sbert"))) == ("vader", 30)
+    assert (vader.name, len(study.grid(vader).runs("sbert"))) == ("vader", 30)
     assert not any(source.url for source in vader.sources.values())
 
 
 def test_the_papers_study_has_560_runs_with_a_split_each():
-    study = parsing.parse_study(parsing.read_yaml(locations.STUDIES / "zhang_coltekin.yaml"))
-    runs = [study.runs_of(d, e.name) for d in study.datasets for e in study.encoders_of(d)]
+    study = parsing.parse_study(read_yaml(locations.STUDIES / "zhang_coltekin.yaml"))
+    runs = [study.grid(d).runs(e.name) for d in study.datasets for e in study.encoders_of(d)]
     assert list(map(len, runs)) == [7 * 10] * 8
     assert study.resplit and study.datasets[0].repeats == "keep"
 
 
 def test_the_second_papers_study_has_four_losses_and_then_ats_at_their_loss_and_the_winner(write):
-    given = parsing.read_yaml(locations.STUDIES / "uma_almanea_poesio.yaml")
+    given = read_yaml(locations.STUDIES / "uma_almanea_poesio.yaml")
     study = available(parsing.parse_study(given))
-    assert [len(study.runs_of(d, "e")) for d in study.datasets] == [180, 180, 60, 60]
-    both = study.runs_of(study.datasets[0], "e", lambda model: Condition("softmax", "sse"))
+    assert [len(study.grid(d).runs("e")) for d in study.datasets] == [180, 180, 60, 60]
+    both = study.grid(study.datasets[0]).runs("e", lambda model: Condition("softmax", "sse"))
     assert [(run.model, run.loss) for run in both[120::30]] == [
         (model, loss) for model in ("mlp_ats", "mlp_ats_item") for loss in ("kl", "sse")
     ]
@@ -138,14 +139,14 @@ def test_a_missing_file_or_mirror_is_refused(tmp_path):
 
 def test_broken_yaml_names_its_line(write):
     with pytest.raises(InputError, match=r"c\.yaml, line 2"):
-        parsing.read_yaml(write("seeds: 3\ndatasets: vader: 1\n", "c.yaml"))
+        read_yaml(write("seeds: 3\ndatasets: vader: 1\n", "c.yaml"))
 
 
 def test_an_edit_to_the_quick_start_changes_no_other_study(write, monkeypatch):
     before = parse("seeds: 3")
     monkeypatch.setattr(locations, "QUICK_START", write("models: [mlp, tuned]", "config.yaml"))
     assert parse("seeds: 3") == before
-    assert parsing.read_yaml(locations.DEFAULTS).keys() == type(before).model_fields.keys() - {
+    assert read_yaml(locations.DEFAULTS).keys() == type(before).model_fields.keys() - {
         "outside_models"
     }
 

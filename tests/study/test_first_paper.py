@@ -11,7 +11,7 @@ from publishers import host, sbic, served_by, toxic
 from studies import Study, compiled
 
 from dissensus.core import locations
-from dissensus.study import parsing
+from dissensus.core.checking import read_yaml
 
 pytestmark = pytest.mark.thorough
 
@@ -51,7 +51,7 @@ def files_of(name):
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory, encoder):
-    config = parsing.read_yaml(locations.STUDIES / "zhang_coltekin.yaml")
+    config = read_yaml(locations.STUDIES / "zhang_coltekin.yaml")
     config |= {"seeds": [7], "figure_formats": ["pdf"], "display_names": {"toxic": "50% toxic"}}
     config["models"] = [{"name": "mlp", "hidden": [8], "max_epochs": 3}]
     config["encoders"] = [{"name": name, "model": str(encoder)} for name in config["encoders"]]

@@ -6,11 +6,11 @@ import torch
 
 import dissensus
 from dissensus.core.runs import Condition
-from dissensus.study.parsing import parse_model
 from dissensus.training import finetuning as finetuned
 from dissensus.training.encoders.frozen import open_encoder
 from dissensus.training.encoders.pretrained import Pretrained
 from dissensus.training.fitting import fit_run
+from dissensus.training.parsing import parse_model
 from dissensus.training.settings import Encoder
 
 

@@ -9,9 +9,10 @@ import synthetic
 
 import dissensus
 from dissensus.core.runs import Condition
-from dissensus.study.in_memory import Trainings
-from dissensus.study.parsing import parse_model
+from dissensus.model.options import fit_options
+from dissensus.model.trainings import Trainings
 from dissensus.training.fitting import fit_run
+from dissensus.training.parsing import parse_model
 
 
 @pytest.mark.parametrize("more", [{}, {"heads": 2, "ats": "class"}])
@@ -38,7 +39,9 @@ def test_a_test_item_reaches_no_prediction_of_the_items_that_are_seen():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"item": np.arange(100).repeat(2), "rating": rng.integers(3, size=200)})
     rated = dissensus.read(table, features=rng.normal(size=(100, 8)))
-    trainings = Trainings(rated.source, rated.ratings, rated.keys, {})
+    trainings = Trainings(
+        rated.source, rated.ratings, fit_options(rated.dataset, (), rated.ratings.items)
+    )
     before, items = trainings.cross_fitted("seen"), trainings._items
     counts = items.counts.copy()
     counts[items.split.index("test")] = [0, 0, 50]

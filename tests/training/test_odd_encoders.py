@@ -11,10 +11,11 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from dissensus.core.errors import InputError
-from dissensus.study.parsing import encoder_entry, parse_study
+from dissensus.study.parsing import parse_study
 from dissensus.training.encoders.embeddings import embed
 from dissensus.training.encoders.frozen import open_encoder
 from dissensus.training.encoders.pretrained import Pretrained, unavailable
+from dissensus.training.parsing import encoder_entry
 from dissensus.training.settings import Encoder
 
 

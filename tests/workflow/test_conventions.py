@@ -44,7 +44,7 @@ def test_every_rule_says_what_it_does_and_the_short_targets_are_there(tmp_path):
 
 def test_a_dry_run_prints_each_job_and_its_command(tmp_path):
     text = printed(Study(tmp_path, seeds=1).snakemake("-n", "-p", "data"))
-    assert "rule split:" in text and "scripts/split.py" in text and "rule embed:" not in text
+    assert "rule split:" in text and "stage.py split:split" in text and "rule embed:" not in text
 
 
 @pytest.mark.thorough

@@ -9,11 +9,11 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 import pytest
 import synthetic
 import yte
@@ -23,7 +23,7 @@ from snakemake.settings.types import ResourceSettings
 from snakemake_executor_plugin_slurm.validation import validate_slurm_extra
 from studies import Study
 
-from dissensus.core import locations
+from dissensus.core import locations, parquet
 from dissensus.study.parsing import parse_study
 from dissensus.study.stored_runs import write_blocks
 from dissensus.training.encoders.pretrained import Pretrained
@@ -78,7 +78,7 @@ def test_a_write_that_finds_no_room_is_a_clear_error_and_leaves_no_part(study):
     arguments = {"dataset": "d", "reading": {}, "kind": "text", "sides": [], "texts": None}
     arguments |= {"files": ["r.csv"], "media": [], "ratings": "out/r.parquet", "inputs": "out/i"}
     done = subprocess.run(
-        [sys.executable, "-B", locations.SCRIPTS / "read.py"],
+        [sys.executable, "-B", locations.SCRIPT, "read:read"],
         input=json.dumps(arguments),
         cwd=study.folder,
         preexec_fn=cramped,
@@ -94,7 +94,7 @@ def test_every_rule_that_runs_a_script_has_a_log_and_is_tracked(tmp_path):
     with SnakemakeApi() as api:
         parsed = api.workflow(ResourceSettings(), snakefile=locations.SNAKEFILE, workdir=tmp_path)
         rules = [rule for rule in parsed._workflow.rules if rule.shellcmd]
-    assert len(rules) > len(list(locations.SCRIPTS.glob("*.py")))
+    assert len(rules) > 24
     for rule in rules:
         assert rule.log and "{log:q}" in rule.shellcmd and rule.params.get("tracked"), rule.name
 
@@ -132,6 +132,7 @@ def test_the_profile_takes_its_account_partitions_and_gpu_from_the_environment(p
         "train_fold",
         "embed",
         "finetune",
+        "predict",
     }
     for asked in found["set-resources"].values():
         assert (asked["gres"], asked["slurm_partition"]) == ("'gpu:1'", "a100")
@@ -169,7 +170,8 @@ def test_requests_follow_the_encoder_and_the_items_and_not_an_archives_size(tmp_
             with Path(name).open("wb") as file:
                 file.truncate(size * 2**20)
         Pretrained(model="e", revision="", local=True).write(Path("e.json"))
-        pd.DataFrame({"item_id": range(images)}).to_parquet("inputs.parquet")
+        items = replace(synthetic.items([[1, 1]] * images), kind="image")
+        parquet.write_items(Path("inputs.parquet"), items)
         dataset = {"name": "d", "path": "r.csv", "images": "photos.zip"}
         study = parse_study({"datasets": [dataset], "encoders": [{"name": "e", "model": "e"}]})
         plan, w = Plan(study), SimpleNamespace(dataset="d", encoder="e")
@@ -178,9 +180,10 @@ def test_requests_follow_the_encoder_and_the_items_and_not_an_archives_size(tmp_
             plan, w, SimpleNamespace(pretrained="e.json", inputs="inputs.parquet")
         )
 
-    (memory, minutes), larger, longer = asked(90, 10_000), asked(1300, 10_000), asked(90, 100_000)
+    (memory, minutes), larger, longer = asked(90, 5000), asked(1300, 5000), asked(90, 50_000)
     assert memory < 4000 and minutes < 90
-    assert larger[0] > 2 * memory and larger[1] > 5 * minutes < longer[1]
+    assert larger[0] > 2 * memory and larger[1] > 5 * minutes
+    assert longer == pytest.approx((memory, minutes), rel=0.01)  # it is ten jobs
 
 
 def test_the_cluster_check_leaves_a_machine_with_a_slurm_config_alone(write):

@@ -23,9 +23,9 @@ seen = {
 
 def start(rules):
     internals.lift_default_rate_limit(workflow)
-    scripts, files = internals.forced(workflow)
-    seen["started"] = sorted(internals.scripts_of(workflow, rules))
-    seen["forced"] = [*scripts, *map(str, files)]
+    stages, files = internals.forced(workflow)
+    seen["started"] = sorted(internals.stages_of(workflow, rules))
+    seen["forced"] = [*stages, *map(str, files)]
     seen["here"] = internals.runs_jobs_here(workflow)
     seen["limited"] = workflow.scheduler.job_rate_limiter is not None
     print("SEEN", json.dumps(seen), file=sys.stderr)
@@ -40,7 +40,7 @@ def note(wildcards):
 rule make:
     input: partial(internals.keep_going_in_a_group, workflow), note
     output: "results/out"
-    params: script="maker"
+    params: stage="maker"
     shell: "touch {output}"
 """
 OUTER = (

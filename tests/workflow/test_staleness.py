@@ -92,7 +92,7 @@ def test_an_edited_template_reruns_only_the_job_that_fills_it_in(study):
 
 def test_comments_messages_dates_a_reinstall_a_move_and_unused_code_make_nothing_stale(study):
     change(study, "core/losses.py", '"""Cross-entropy."""', '"""The usual."""  # a comment')
-    change(study, "workflow/scripts/train.py", "if __name__", "# a comment\nif __name__")
+    change(study, "workflow/scripts/stage.py", "if __name__", "# a comment\nif __name__")
     change(study, "core/losses.py", "target).abs()", "target).abs().sqrt()")  # emd
     change(study, "training/linear.py", '"maxiter": 500', '"maxiter": 900')
     change(study, "mine.py", "# for each item", "# one value an item")

@@ -252,10 +252,10 @@ with SnakemakeApi() as api:
     assert api.workflow(ResourceSettings(), snakefile=SNAKEFILE, workdir=Path())._workflow.rules
 """
 AFTER_TRAINING = """
-from dissensus.core.locations import SCRIPTS
+from dissensus.core.locations import SCRIPT
 from dissensus.workflow.launcher import _import_for
-for name in ("analyse", "join_tables", "export", "figure", "report"):
-    _import_for(str(SCRIPTS / f"{name}.py"))
+for stage in ("analyse:analyse", "tables:join_tables", "export:export", "report:report"):
+    _import_for(str(SCRIPT), stage)
 """
 
 

@@ -1,4 +1,4 @@
-from dissensus.study.analyses import ANALYSES
+from dissensus.study.analyses import ALWAYS_MADE, ANALYSES, MAIN_TABLES
 from dissensus.core.labels import LABELS
 from dissensus.core.own_parts import OWN_PART
 from dissensus.study.report.figures import FIGURES
@@ -17,7 +17,10 @@ NAME = r"[A-Za-z0-9][\w.-]*"
 
 wildcard_constraints:
     dataset=NAME,
-    encoder=NAME,
+    encoder=rf"{NAME}(?:\+{NAME})*",
+    target=NAME,
+    batch=rf"{NAME}(?:/{NAME})?",
+    shard=r"\d+",
     model=rf"{NAME}(?:@[\w.=,+-]+)?",
     label=rf"(?:{OWN_PART}|\w+)",
     loss=rf"(?:{OWN_PART}|\w+)",

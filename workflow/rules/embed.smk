@@ -1,19 +1,20 @@
+EMBEDDED = {"features": paths.FEATURES, "layers": paths.LAYERS, "record": paths.EMBEDDING}
+
+
 rule embed:
-    """Each item's vector: from the encoder, or its row of the ready features."""
+    """The vectors of one shard of a dataset's items."""
     input:
         ancient(INPUTS.previous_question),
         inputs=paths.INPUTS,
-        pretrained=INPUTS.pretrained,
+        pretrained=paths.PRETRAINED,
     output:
-        features=paths.FEATURES,
-        layers=paths.LAYERS,
-        record=paths.EMBEDDING,
+        **{key: temp(paths.SHARD + end) for key, end in paths.SHARD_ENDS.items()},
     log:
-        "logs/embed/{dataset}/{encoder}.log",
+        "logs/embed/{dataset}/{encoder}/{shard}.log",
     priority: 1  # it needs all the cores, and all training waits for it
     conda:
         SESSION.environment
-    threads: 16
+    threads: SESSION.encoder_threads
     resources:
         **requests(PLAN, resources.embedding),
     params:
@@ -22,13 +23,63 @@ rule embed:
         CALLS.shell
 
 
-# A rule of its own, so that a cluster's profile asks for no GPU.
-use rule embed as copy_features with:
+rule gather:
+    """Each item's vector, from the shards."""
+    input:
+        inputs=paths.INPUTS,
+        shards=INPUTS.embedded_shards,
+    output:
+        **EMBEDDED,
+    log:
+        "logs/gather/{dataset}/{encoder}.log",
+    priority: 1
+    conda:
+        SESSION.environment
+    resources:
+        **requests(PLAN, resources.copying),
+    params:
+        **CALLS.params(jobs.GATHER),
+    shell:
+        CALLS.shell
+
+
+rule join_encoders:
+    """The vectors of a join's parts, side by side."""
+    input:
+        inputs=paths.INPUTS,
+        parts=INPUTS.embedded_parts,
+    output:
+        **EMBEDDED,
+    log:
+        "logs/join_encoders/{dataset}/{encoder}.log",
+    wildcard_constraints:
+        encoder=rf"{NAME}(?:\+{NAME})+",
+    conda:
+        SESSION.environment
+    resources:
+        **requests(PLAN, resources.copying),
+    params:
+        **CALLS.params(jobs.JOIN_ENCODERS),
+    shell:
+        CALLS.shell
+
+
+rule copy_features:
+    """Each item's row of the ready features."""
+    input:
+        inputs=paths.INPUTS,
+    output:
+        **EMBEDDED,
     log:
         "logs/copy_features/{dataset}/{encoder}.log",
     wildcard_constraints:
         encoder=one_of(PLAN.ready_features),
-    threads: 1
+    conda:
+        SESSION.environment
+    params:
+        **CALLS.params(jobs.EMBED),
+    shell:
+        CALLS.shell
 
 
-ruleorder: copy_features > embed
+ruleorder: copy_features > join_encoders > gather

@@ -21,6 +21,7 @@ rule export:
         items_table=paths.ITEMS,
         runs=INPUTS.predictions,
         weights=INPUTS.weights,
+        errors=INPUTS.of_each_encoder(paths.ERRORS),
         posteriors=INPUTS.soft_targets,
         embeddings=INPUTS.of_each_encoder(paths.EMBEDDING),
         vectors=INPUTS.of_each_encoder(paths.FEATURES, paths.LAYERS),

@@ -1,4 +1,5 @@
-rule read:
+# A checkpoint, as the number of items decides that of the jobs which encode them.
+checkpoint read:
     """A dataset's ratings, and its items without them."""
     input:
         TRACKED_SINCE,

@@ -18,7 +18,7 @@ rule dataset_table:
 rule main_table:
     """One table across the datasets, for a paper's main text."""
     input:
-        tables=PLAN.expand(paths.partial_table("metrics"), paths.partial_table("significance")),
+        tables=PLAN.expand(*map(paths.partial_table, MAIN_TABLES)),
     output:
         csv=reported("results/tables/main.csv", "Tables"),
         md="results/tables/main.md",

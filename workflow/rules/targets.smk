@@ -10,7 +10,10 @@ ALL_FIGURES = [
     for name, figure in FIGURES.items()
     if figure.analysis in (None, *PLAN.wanted_analyses)
 ]
+if "transfer" in PLAN.wanted_analyses:
+    ALL_FIGURES += [paths.TRANSFER_FIGURE.format(kind=kind) for kind in STUDY.figure_formats]
 ALL_PAPER_OUTPUTS = [getattr(rules, name).output for name in PAPERS[PAPER]]
+ALL_PREDICTIONS = [paths.PREDICTED.format(batch=batch) for batch in STUDY.batches]
 
 
 rule data:
@@ -38,6 +41,13 @@ rule runs:
     """Every training, and nothing that follows."""
     input:
         *INPUTS.all_predictions(),
+    localrule: True
+
+
+rule predictions:
+    """The predictions for every file that `predict` names."""
+    input:
+        ALL_PREDICTIONS,
     localrule: True
 
 

@@ -50,7 +50,7 @@ rule finetune:
         model=one_of(STUDY.finetuned),
     conda:
         SESSION.environment
-    threads: SESSION.finetuning_threads
+    threads: SESSION.encoder_threads
     resources:
         **requests(PLAN, resources.finetuning),
     params:

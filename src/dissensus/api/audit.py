@@ -10,7 +10,9 @@ from dissensus.api.frames import indexed_as_given
 from dissensus.api.read import RatingsRead, ReadResult, for_each_question
 from dissensus.core.errors import InputError, naming_keywords
 from dissensus.core.settings import Device
+from dissensus.model.options import fit_options
 from dissensus.render.result import ByQuestion
+from dissensus.training.parsing import parse_dataset
 
 
 def audit(
@@ -30,7 +32,7 @@ def audit(
     with_model
         Whether each item's prediction, from a model that never saw it, counts too.
     encoder
-        That model's encoder: a name, a hub id or a folder.
+        That model's encoder: a name, a hub id, a folder, or several with + between them.
     device
         Where that model is trained: "auto", "cpu" or "cuda".
     cache
@@ -55,10 +57,18 @@ def audit(
     def audit_question(rated: ReadResult) -> AuditResult:
         log_q, notes = None, []
         if with_model:
-            from dissensus.study.in_memory import Trainings  # it imports torch
+            from dissensus.model.trainings import Trainings  # it imports torch
 
-            inputs = rated.source, rated.ratings, rated.keys, {"device": device}
-            trainings = Trainings(*inputs, Path(cache) if cache else None, encoder=encoder)
+            options = fit_options(
+                parse_dataset(rated.keys),
+                rated.keys,
+                rated.ratings.items,
+                encoder=encoder,
+                device=device,
+            )
+            trainings = Trainings(
+                rated.source, rated.ratings, options, Path(cache) if cache else None
+            )
             log_q = trainings.cross_fitted("all")
             notes = trainings.notes
         result = audit_ratings(rated.ratings, rated.dataset.positive_from, log_q)

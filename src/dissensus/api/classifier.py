@@ -23,9 +23,9 @@ from dissensus.core.runs import Condition
 from dissensus.core.scale import Scale
 from dissensus.stats.calibration import fit_temperature
 from dissensus.stats.scored import averaged, log_softmax
-from dissensus.study.parsing import parse_model
 from dissensus.training.fitting import fit_run
 from dissensus.training.interface import Fitted
+from dissensus.training.parsing import parse_model
 from dissensus.training.weights import from_bytes, to_bytes
 
 

@@ -8,12 +8,17 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from dissensus.api.read import RatingsRead, questions_of
+from dissensus.api.studies import models_in
 from dissensus.api.values import column_names, plain, plain_keys
+from dissensus.core.checking import validate
 from dissensus.core.errors import InputError, naming_keywords
 from dissensus.core.settings import Device
 from dissensus.model.calibration_items import CalibrationRatings, rated_items
 from dissensus.model.comparison import as_earlier
-from dissensus.model.files import FilePrediction, check_output_file
+from dissensus.model.files import FilePrediction, Tally, check_output_file, told_of, write_out
+from dissensus.model.item_files import open_items
+from dissensus.model.lewidi import submission
+from dissensus.model.options import Effort, EncoderSetting, Setting, fit_options
 from dissensus.model.predictor import NO_PROMISE_FOR_ONE, Predictor
 from dissensus.model.result import ExportResult, PredictResult
 from dissensus.model.risk_control import RiskTargets
@@ -21,11 +26,9 @@ from dissensus.model.several_questions import Predictors, as_one, of_question
 from dissensus.model.spot_checks import check_share
 from dissensus.model.stored import from_files
 from dissensus.reading.settings import Reading
-from dissensus.study.parsing import validate
-from dissensus.study.stored_models import open_models
+from dissensus.training.parsing import parse_dataset
 
 StoredFiles = dict[str, bytes]  # the contents of a model's files, by name
-Setting = str | dict[str, Any]  # a name, or the keys that a config would have
 
 
 def load(
@@ -49,7 +52,7 @@ def load(
     """
     if isinstance(path, dict | list):
         return as_one(list(map(from_files, path if isinstance(path, list) else [path])), device)
-    return as_one(open_models(Path(path)), device)
+    return as_one(models_in(Path(path)), device)
 
 
 load.__module__ = "dissensus"  # a pickled model names this function, and so by its public name
@@ -58,7 +61,8 @@ load.__module__ = "dissensus"  # a pickled model names this function, and so by 
 def fit(
     ratings: RatingsRead,
     *,
-    encoder: Setting | PathLike[str] | Sequence[Setting] | None = None,
+    effort: Effort = "quick",
+    encoder: EncoderSetting | Sequence[EncoderSetting] | None = None,
     model: Setting | Sequence[Setting] | None = None,
     condition: str | Sequence[str] | None = None,
     seeds: int | list[int] | None = None,
@@ -76,12 +80,15 @@ def fit(
     cache: str | PathLike[str] | None = None,
     previous: Predictor | Predictors | None = None,
 ) -> Predictor | Predictors:
-    """Train and calibrate a model as a study would.
+    """Train and calibrate a model, with the same code as a study.
 
     Parameters
     ----------
     ratings
         What `dissensus.read` returned.
+    effort
+        "best" tries larger and joined encoders too, and keeps one that is clearly better on
+        held-out items. An `encoder` that is named is then among those.
     encoder, model, condition
         Each is a name or a list of names, as in a config. The defaults are "sbert" (or
         "multilingual", for texts that are not English), "tuned" and the soft label. All
@@ -90,7 +97,8 @@ def fit(
         How many networks are averaged, or their seeds. The default is 1 for "tuned", whose folds
         are averaged already, and 5 for any other model.
     select_by
-        The metric that chooses among the combinations. The default is the Brier score.
+        The metric that chooses among the combinations, and then among the calibrators too. By
+        default the Brier score chooses, and the calibrator is a temperature.
     precision, recall, max_error, confidence, calibrate_on, spot_check
         The promises, as for `predict`. They are stored with the model.
     numbers
@@ -122,20 +130,14 @@ def fit(
     >>> dissensus.fit(ratings, seeds=1).predict([[2, 0], [-2, 0]])["flag"].tolist()
     [True, False]
     """
-    from dissensus.study.in_memory import Trainings  # it imports torch, which `load` may not need
+    from dissensus.model.trainings import Trainings  # it imports torch, which `load` may not need
 
     targets = RiskTargets(precision, recall, max_error, confidence)
-    settings: dict[str, Any] = {
-        "select_by": select_by,
-        "per_annotator": per_annotator,
-        "split_seed": split_seed,
-        "device": device,
-    }
-    settings |= targets.given if calibrate_on is None else {}
-    choices = {"encoder": encoder, "model": model, "condition": condition, "seeds": plain(seeds)}
     questions, columns, models = questions_of(ratings), column_names(numbers), []
     names = [rated.question for rated in questions if rated.question]
-    is_read_twice = len(questions) > 1 or previous is not None
+    is_read_twice = (
+        len(questions) > 1 or previous is not None or effort == "best" or isinstance(encoder, list)
+    )
     kept = TemporaryDirectory() if is_read_twice and not cache else nullcontext(cache)
     with naming_keywords(), kept as folder:
         targets.check()
@@ -143,15 +145,29 @@ def fit(
         vectors = Path(folder) if folder else None
         for rated in questions:
             given = rated_items(rated.ratings, rated.source, columns)
-            trainings = Trainings(
-                rated.source, rated.ratings, rated.keys, settings, vectors, **choices
+            options = fit_options(
+                parse_dataset(rated.keys),
+                rated.keys,
+                rated.ratings.items,
+                encoder=encoder,
+                model=model,
+                condition=condition,
+                seeds=plain(seeds),
+                effort=effort,
+                select_by=select_by,
+                per_annotator=per_annotator,
+                split_seed=split_seed,
+                device=device,
             )
+            trainings = Trainings(rated.source, rated.ratings, options, vectors)
             if earlier := as_earlier(of_question(previous, rated.question, device, vectors), given):
                 trainings.learn_from(earlier.history())
             by_column = (
                 {} if given.numbers is None else dict(zip(columns, given.numbers.T, strict=True))
             )
-            models.append(trainings.best(names, by_column))
+            models.append(
+                trainings.best(targets if calibrate_on is None else RiskTargets(), names, by_column)
+            )
             if refusal := models[-1].record.promise_refused:
                 raise InputError(refusal)
         trained = as_one(models, device).with_spot_checks(spot_check)
@@ -177,7 +193,7 @@ def predict(
     lewidi: bool = False,
     **keys: Any,
 ) -> PredictResult:
-    """Write each row of a file with its prediction, as CSV. For a DataFrame, see `model.predict`.
+    """Write each row of a file with its prediction. For a DataFrame, see `model.predict`.
 
     Parameters
     ----------
@@ -186,7 +202,8 @@ def predict(
     file
         A table, a .txt file with a text on each line, or a .npy file of features.
     out, force
-        The CSV file to write, or None for standard output; and whether it may be replaced.
+        The CSV or Parquet file to write, or None for standard output; and whether it may be
+        replaced. After a kill, the same call goes on from what was finished.
     precision, recall, max_error, confidence, calibrate_on, spot_check, allow_drift, images
         As for `model.predict`.
     annotator, annotator_column
@@ -203,16 +220,31 @@ def predict(
         if (annotator or annotator_column) and any([precision, recall, max_error, confidence]):
             raise InputError(NO_PROMISE_FOR_ONE)
         targets = RiskTargets(precision, recall, max_error, confidence)
-        work = FilePrediction(
+        model, path = (
             model.with_targets(targets, calibrate_on).with_spot_checks(spot_check),
             Path(file),
+        )
+        records, reading = (
+            [own.record for own in model.stored_models],
             validate(Reading, plain_keys(keys)),
+        )
+        layout, rows = open_items(records, path, reading, annotator_column)
+        work = FilePrediction(
+            model.without_median() if lewidi else model,
+            layout,
+            path,
             images=Path(images) if images else None,
             annotator=annotator,
-            annotator_column=annotator_column,
             allow_drift=allow_drift,
         )
-        return work.write(Path(out) if out else None, force=force, lewidi=lewidi)
+        written = Path(out) if out else None
+        if lewidi:
+            predicted = work.predict(every := list(rows))
+            work.tally = Tally.of(predicted)
+            write_out([submission(records, layout, every, predicted)], written, force=force)
+        else:
+            work.write(rows, written, force=force)
+        return told_of(model.stored_models, layout, work.tally, written)
 
 
 def export(

@@ -14,17 +14,17 @@ import numpy as np
 
 from dissensus.annotators.summary import Summary, summarise
 from dissensus.annotators.summary_text import agreement_sentence, details, overview
+from dissensus.api.studies import open_config
 from dissensus.api.values import column_names, plain_keys
 from dissensus.core.errors import InputError, naming_keywords, quoted
-from dissensus.reading.datasets import DatasetFiles
+from dissensus.reading.datasets import DatasetFiles, config_file, dataset_entry
 from dissensus.reading.detect.layout import UnclearTextError
 from dissensus.reading.formats.frames import Frame
 from dissensus.reading.formats.opening import Opened
 from dissensus.reading.settings import PATH_KEYS
 from dissensus.render.result import ByQuestion, OneResult, Result, is_frame
 from dissensus.render.wording import paragraphs
-from dissensus.study.parsing import parse_dataset
-from dissensus.study.sources import as_keys, settings_of
+from dissensus.training.parsing import parse_dataset
 from dissensus.training.split import draw_sides
 
 if TYPE_CHECKING:
@@ -140,10 +140,15 @@ def read(
             entry = {"name": "ratings", "path": path} | given
         else:
             names = [path] if isinstance(path, str) else path
-            settings = settings_of(names, {}, folder, Path())
-            if len(settings["datasets"]) > 1:
-                raise InputError(f"{names[0]} has several datasets. Name one file or dataset.")
-            entry, folder = as_keys(settings["datasets"][0]) | given, settings["mirror"]
+            if config_file(names):
+                entry, stated = open_config(names, folder)
+                folder = stated["mirror"]
+            else:
+                entry, folder = (
+                    dataset_entry(names, Path()),
+                    folder and str(Path(folder).absolute()),
+                )
+            entry |= given
         frame = source if is_frame(source) else None
         if frame is not None and not {"scale", "bins", "recode", "multi_label"} & set(entry):
             from dissensus.api.frames import declared_scale

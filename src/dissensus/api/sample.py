@@ -19,6 +19,7 @@ from dissensus.api.two_files import (
     source_names,
 )
 from dissensus.api.values import column_names, pair_names, plain_keys
+from dissensus.core.checking import validate
 from dissensus.core.errors import naming_keywords
 from dissensus.judges.estimate.estimate_inputs import read_estimate_inputs
 from dissensus.judges.estimate.population import EstimateOptions
@@ -28,7 +29,6 @@ from dissensus.judges.sample.draw import draw_sample
 from dissensus.judges.sample.options import SampleOptions
 from dissensus.judges.sample.sheet import SheetPlan, plan_sheet
 from dissensus.reading.settings import Reading
-from dissensus.study.parsing import validate
 
 
 def sample(

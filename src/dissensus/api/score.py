@@ -1,9 +1,10 @@
 """The call `score`."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from dissensus.api.read import ReadResult, Source, for_each_question
+from dissensus.api.read import ReadResult, Source, for_each_question, questions_of
 from dissensus.api.two_files import (
     GivenRatings,
     on_the_whole_scale,
@@ -15,9 +16,16 @@ from dissensus.api.two_files import (
 from dissensus.api.values import column_names, pair_names
 from dissensus.core.errors import naming_keywords
 from dissensus.judges.estimate.population import EstimateOptions
+from dissensus.judges.score.of_annotators import (
+    is_for_each_annotator,
+    is_submission,
+    submission_table,
+    with_labels_as_shares,
+)
 from dissensus.judges.score.of_answers import check_score_options, score_answers
 from dissensus.judges.score.of_predictions import score_predictions
 from dissensus.judges.score.result import ScoreResult
+from dissensus.reading.formats.table import Table
 from dissensus.render.result import DictResult
 
 
@@ -49,7 +57,8 @@ def score(
     probability
         The one column that holds a yes/no classifier's probability of positive.
     answer
-        Columns of plain answers, one for each system, in place of probabilities.
+        Columns of plain answers, one for each system, in place of probabilities. One whose
+        answers differ between the annotators that its rows name holds a label for each of them.
     epsilon
         A system's head start in the alternative annotator test. The default is 0.1.
     by
@@ -80,21 +89,46 @@ def score(
     judges, sides, where = column_names(answer), pair_names(pair), row_filter(answers_where)
     options = EstimateOptions(judges, probability, by, pair=sides, answers_where=where)
 
+    def part_of(source: Source, name: str, rated: ReadResult) -> Table:
+        if name in tables:
+            return part_about(tables[name], rated, options)
+        asked = [own.question or "" for own in questions_of(rows)]
+        return submission_table(Path(source), rated.ratings, rated.question, asked)
+
     def score_question(rated: ReadResult) -> ScoreResult:
-        parts = [part_about(table, rated, options) for table in tables]
+        parts = [part_of(source, name, rated) for name, source in sources.items()]
+        reading, scale = rated.dataset.reading, rated.ratings.items.scale
+        are_labels = (
+            len(judges) == 1 and not sides and is_for_each_annotator(parts[0], judges[0], reading)
+        )
+        if are_labels:
+            parts = [
+                with_labels_as_shares(own, judges[0], reading, scale)
+                if own.matches(judges[0])
+                else own
+                for own in parts
+            ]
+        check_score_options(judges and not are_labels, epsilon, baseline, probability, by, sides)
         result: ScoreResult
-        if judges:
+        if judges and not are_labels:
             given = on_the_whole_scale(rated, parts[0])
             result = score_answers(rated.dataset, given, parts[0], judges, epsilon, by, sides)
         else:
             result = score_predictions(rated.source, rated.ratings, parts, probability, by)
-        result.warnings[:0] = [warning for table in tables for warning in table.warnings]
+        result.warnings[:0] = [warning for table in tables.values() for warning in table.warnings]
         return result
 
     with naming_keywords():
-        check_score_options(judges, epsilon, baseline, probability, by, sides)
+        check_score_options(
+            judges, epsilon, baseline if len(judges) > 1 else None, probability, by, sides
+        )
         rows = read_by_row(ratings, predictions, options, keys)
-        tables = [open_about(rows, predictions, "predictions", options)]
-        if baseline is not None:
-            tables.append(open_about(rows, baseline, "baseline", options))
+        sources = {"predictions": predictions} | (
+            {} if baseline is None else {"baseline": baseline}
+        )
+        tables = {
+            name: open_about(rows, source, name, options)
+            for name, source in sources.items()
+            if not is_submission(source)
+        }
         return DictResult(for_each_question(rows, score_question))

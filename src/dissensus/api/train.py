@@ -9,12 +9,17 @@ import numpy as np
 
 from dissensus.api.models import fit
 from dissensus.api.read import RatingsRead, Source, questions_of, read
+from dissensus.api.studies import config_named, models_in, open_config
 from dissensus.api.values import column_names, plain_keys
 from dissensus.core.errors import InputError, naming_keywords
 from dissensus.core.items import fingerprint
+from dissensus.core.settings import Device
+from dissensus.model import carried_over
 from dissensus.model.calibration_items import CalibrationRatings, RatedItems, rated_items
 from dissensus.model.comparison import compare_models, is_clearly_worse
+from dissensus.model.options import Effort, EncoderSetting
 from dissensus.model.predictor import Predictor
+from dissensus.model.report import search_text
 from dissensus.model.result import TrainResult, Version, VersionsResult
 from dissensus.model.risk_control import RiskTargets, promised_targets
 from dissensus.model.several_questions import as_one, of_question
@@ -22,10 +27,7 @@ from dissensus.model.stored import StoredModel
 from dissensus.model.versions import CACHE, VersionNote, Versions, are_same, model_in_use
 from dissensus.reading.settings import INPUT_KINDS
 from dissensus.render.result import is_frame
-from dissensus.study import carried_over
-from dissensus.study.parsing import parse_dataset, read_yaml
-from dissensus.study.sources import as_keys, config_file, settings_of
-from dissensus.study.stored_models import open_models
+from dissensus.training.parsing import parse_dataset
 
 _FIT_KEYWORDS = (
     "encoder",
@@ -42,9 +44,21 @@ def train(
     source: "Source | Sequence[Source] | Mapping[str, Source]",
     out: str | PathLike[str],
     *,
+    effort: Effort = "quick",
+    encoder: EncoderSetting | Sequence[EncoderSetting] | None = None,
+    seeds: int | list[int] | None = None,
+    numbers: str | Sequence[str] | None = None,
+    per_annotator: bool | None = None,
+    split_seed: int | None = None,
+    device: Device | None = None,
+    precision: float | None = None,
+    recall: float | None = None,
+    max_error: float | None = None,
+    confidence: float | None = None,
     calibrate_on: CalibrationRatings | None = None,
+    spot_check: float | None = None,
     mirror: str | PathLike[str] | None = None,
-    **settings: Any,
+    **keys: Any,
 ) -> TrainResult:
     """Train a new version of the model in a folder, and put it in use if it has earned that.
 
@@ -54,12 +68,15 @@ def train(
         All the ratings so far, as for `dissensus.read`.
     out
         The folder that keeps every version. `dissensus.load` opens the one in use.
+    effort, encoder, seeds, numbers, per_annotator, split_seed, device
+        As for `dissensus.fit`. All but `effort` and `device` are carried over from the version in
+        use unless they are given, and so is the encoder that "best" chose.
+    precision, recall, max_error, confidence, spot_check
+        The promises, as for `dissensus.fit`. They are carried over too.
     calibrate_on
         Fresh ratings to base the promises on. A file of them is read as `source` is.
-    **settings
-        The keys of `dissensus.read`; and `encoder`, `seeds`, `numbers`, `per_annotator`,
-        `split_seed`, `device` and the promises of `dissensus.fit`. Those that are not given are
-        carried over from the version in use.
+    **keys
+        Those of `dissensus.read`. The ones that say what the ratings mean are carried over.
 
     Returns
     -------
@@ -83,23 +100,32 @@ def train(
         old = (
             [
                 carried_over.with_test_keys(own, versions.out)
-                for own in open_models(versions.folder(last))
+                for own in models_in(versions.folder(last))
             ]
             if last
             else []
         )
-        settings, targets, notes = _settled(source, settings, versions, old)
+        values = encoder, seeds, numbers, per_annotator, split_seed, device, spot_check
+        settings, targets, notes = _settled(
+            source,
+            keys | dict(zip(_FIT_KEYWORDS, values, strict=True)),
+            RiskTargets(precision, recall, max_error, confidence),
+            versions,
+            old,
+            keeps_encoder=effort != "best",
+        )
         choices = {key: settings[key] for key in _FIT_KEYWORDS if key in settings}
         keys = {key: value for key, value in settings.items() if key not in _FIT_KEYWORDS}
-        numbers, device = column_names(choices.get("numbers")), choices.get("device", "auto")
-        if numbers:  # they are then taken for nothing else
-            keys["keep"] = [*column_names(keys.get("keep")), *numbers]
+        columns, device = column_names(choices.get("numbers")), choices.get("device") or "auto"
+        if columns:  # they are then taken for nothing else
+            keys["keep"] = [*column_names(keys.get("keep")), *columns]
         ratings = read(source, mirror=mirror, **keys)
         fresh = _calibration_ratings(calibrate_on, keys)
         previous = as_one(old, device) if old else None
         try:
             model = fit(
                 ratings,
+                effort=effort,
                 calibrate_on=fresh,
                 cache=cache,
                 previous=previous,
@@ -112,10 +138,13 @@ def train(
 
         questions, digest = questions_of(ratings), _digest(ratings, model.stored_models)
         told, objections, number = list[str](), list[str](), versions.later_one_of(digest)
+        searches = [
+            search_text(own.record.search) for own in model.stored_models if own.record.search
+        ]
         if last and are_same(model.stored_models, old):
             number, told = (
                 last,
-                ["The model in use is the one that these ratings give, so it stays."],
+                ["The model in use is the one that these ratings give, so it stays.", *searches],
             )
         elif number:
             objections = [
@@ -125,7 +154,7 @@ def train(
         else:
             for rated, stored in zip(questions, model.stored_models, strict=True):
                 new = Predictor(stored, device, cache)
-                given = rated_items(rated.ratings, rated.source, numbers)
+                given = rated_items(rated.ratings, rated.source, columns)
                 last_model = of_question(previous, rated.question, device, cache)
                 sentence, found = compare_models(new, last_model, given)
                 found = found or _beaten_by_earlier(new, given, versions, device, cache)
@@ -147,6 +176,7 @@ def train(
             objections=objections,
             verdict="\n".join(told),
             example_file=INPUT_KINDS[model.kind].example_file,
+            could_try_more=model.kind == "text" and effort == "quick" and not (encoder or last),
             warnings=[*ratings.warnings, *kept_files],
             how_read=[
                 *notes,
@@ -186,14 +216,19 @@ def _beaten_by_earlier(
 
 
 def _settled(
-    source: Any, given: dict[str, Any], versions: Versions, old: list[StoredModel]
+    source: Any,
+    given: dict[str, Any],
+    targets: RiskTargets,
+    versions: Versions,
+    old: list[StoredModel],
+    *,
+    keeps_encoder: bool,
 ) -> tuple[dict[str, Any], RiskTargets, list[str]]:
     """The settings and the promises, and a note on those that were carried over.
 
     What is given comes first, then what a config says, and then what the version in use had.
     """
     given = {key: value for key, value in given.items() if value is not None}
-    targets = RiskTargets(*(given.pop(name, None) for name in RiskTargets._fields))
     of_config, config_targets, dataset_keys = _config_settings(source)
     given, targets = of_config | given, targets.over(config_targets)
     if not (last := versions.in_use):
@@ -201,9 +236,8 @@ def _settled(
     earlier = carried_over.noted_settings(versions, last) | carried_over.recorded_settings(
         old[0].record
     )
-    carried = {
-        key: value for key, value in earlier.items() if key not in given and key not in dataset_keys
-    }
+    replaced = {*given, *dataset_keys, *([] if keeps_encoder else ["encoder"])}
+    carried = {key: value for key, value in earlier.items() if key not in replaced}
     merged = targets.over(carried_over.recorded_targets(old[0].record))
     promises = [
         f"{name} {share:g}" for name, share in merged.given.items() if name not in targets.given
@@ -214,25 +248,22 @@ def _settled(
 
 def _config_settings(source: Any) -> tuple[dict[str, Any], RiskTargets, set[str]]:
     """What a config says of `fit`'s keywords and of promises, and which keys its dataset has."""
-    names = source if isinstance(source, list | tuple) else [source]
-    is_named = names and all(isinstance(name, str | PathLike) for name in names)
-    if not (is_named and (path := config_file(list(map(fspath, names))))):
+    if not (path := config_named(source)):
         return {}, RiskTargets(), set()
-    config = settings_of([fspath(names[0])], {}, None, Path.cwd())
-    dataset, stated = as_keys(config["datasets"][0]), read_yaml(path)
-    settings = {key: config[key] for key in _FIT_KEYWORDS if key in stated and not dataset.get(key)}
-    if "encoders" in stated or dataset.get("encoders"):
-        settings["encoder"] = dataset.get("encoders") or config["encoders"]
+    dataset, stated = open_config([str(path)])
+    settings = {key: stated[key] for key in _FIT_KEYWORDS if key in stated and not dataset.get(key)}
+    if encoders := dataset.get("encoders") or stated.get("encoders"):
+        settings["encoder"] = encoders
     # Whatever a study of it compares, `train` makes the recommended model.
     settings |= {"models": ["tuned"], "conditions": [str(parse_dataset(dataset).recommended)]}
-    return settings, RiskTargets(*(config[name] for name in RiskTargets._fields)), set(dataset)
+    return settings, RiskTargets(*map(stated.get, RiskTargets._fields)), set(dataset)
 
 
 def _calibration_ratings(
     given: CalibrationRatings | None, keys: dict[str, Any]
 ) -> CalibrationRatings | None:
     """The ratings that `calibrate_on` names: a config, or a table that takes the same keys."""
-    if isinstance(given, str | PathLike) and config_file([fspath(given)]):
+    if config_named(given):
         return read(given)
     if not (isinstance(given, str | PathLike) or is_frame(given)):
         return given

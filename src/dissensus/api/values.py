@@ -7,9 +7,9 @@ import numpy as np
 
 from dissensus.core.settings import comma_list
 from dissensus.reading.formats.nested import cell
-from dissensus.study.settings import StudyDataset
+from dissensus.training.datasets import DatasetEntry
 
-_SWITCHES = [key for key, field in StudyDataset.model_fields.items() if field.annotation is bool]
+_SWITCHES = [key for key, field in DatasetEntry.model_fields.items() if field.annotation is bool]
 
 
 def plain_keys(keys: Mapping[str, Any]) -> dict[str, Any]:

@@ -123,6 +123,12 @@ def _audit(parser: Parser) -> None:
 def _train(parser: Parser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help=_RATINGS)
     _training(parser, seeds="networks to average (default: 1)")
+    parser.add_argument(
+        "--effort",
+        choices=("quick", "best"),
+        default="quick",
+        help="best also tries larger and joined encoders, and keeps one that is clearly better",
+    )
     _decisions(parser)
     parser.add_argument(
         "--numbers",
@@ -171,8 +177,8 @@ def _training(parser: Parser, seeds: str) -> None:
     parser.add_argument(
         "--encoder",
         action="append",
-        help="sbert (default), mpnet, roberta, multilingual, dinov2, resnet50, a hub id or a "
-        "folder; repeatable",
+        help="sbert (default), mpnet, toxic_bert, roberta, multilingual, dinov2, resnet50, a hub "
+        "id or a folder; or a join, as in mpnet+toxic_bert; repeatable",
     )
     parser.add_argument("--seeds", type=int, metavar="N", help=seeds)
     _device(parser)
@@ -193,7 +199,9 @@ def _predict(parser: Parser) -> None:
         metavar="FILE",
         help="a table, a .txt file with a text per line, or a .npy file of features",
     )
-    parser.add_argument("--out", type=Path, metavar="CSV", help="default: standard output")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help=".csv or .parquet (default: standard output)"
+    )
     parser.add_argument("--force", action="store_true", help="replace the --out file if it exists")
     parser.add_argument(
         "--allow-drift",

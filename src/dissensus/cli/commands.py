@@ -129,6 +129,7 @@ def run(args: Namespace) -> int:
 def train(args: Namespace) -> int:
     """Train a new version of the recommended model, and put it in use if it has earned that."""
     keywords = (
+        "effort",
         "encoder",
         "seeds",
         "numbers",

@@ -10,8 +10,8 @@ from dissensus.api.read import RatingsRead
 from dissensus.core.errors import InputError, quoted
 from dissensus.core.scale import number
 from dissensus.core.settings import comma_list, folder_name
+from dissensus.reading.datasets import config_file
 from dissensus.reading.settings import PATH_KEYS, Dataset, options_of
-from dissensus.study.sources import config_file
 
 PROMISE_KEYWORDS = ("precision", "recall", "max_error", "confidence")
 

@@ -1,18 +1,20 @@
 """`dissensus run`."""
 
+import json
 import shlex
 from argparse import Namespace
 from pathlib import Path
 
 from dissensus.cli import read_arguments, studies
 from dissensus.core.errors import InputError
+from dissensus.judges.gate import NOT_MET
 from dissensus.model.model_folders import REFUSED, earlier_model_note, latest_record
 from dissensus.model.versions import model_in_use
+from dissensus.reading.datasets import config_file
 from dissensus.reading.settings import INPUT_KINDS
 from dissensus.render.folders import is_ours
 from dissensus.study import paths
 from dissensus.study.settings import Study
-from dissensus.study.sources import config_file
 
 
 def run_study(args: Namespace) -> int:
@@ -33,13 +35,16 @@ def run_study(args: Namespace) -> int:
     if not in_place:
         _check_unedited(out)
     outcome = studies.make(args, out, study, body, saved="" if in_place else body)
-    if outcome.reported and (out / paths.OVERVIEW).exists():
+    if outcome.reported and study.datasets and (out / paths.OVERVIEW).exists():
         _print_overview(out, study)
         for dataset in study.datasets:
             folder = out / paths.MODEL.format(dataset=dataset.name)
             if (folder / REFUSED).exists():
                 told = latest_record(folder).promise_refused, earlier_model_note(folder)
                 raise InputError(f"{dataset.name}: no model was exported. {' '.join(told)}".strip())
+    if outcome.ran and not outcome.status and (outcome.reported or "predictions" in args.snakemake):
+        notes = (out / paths.PREDICTED_NOTE.format(batch=batch) for batch in study.batches)
+        return NOT_MET * any(json.loads(note.read_bytes())["drift"] for note in notes)
     return outcome.status
 
 

@@ -10,17 +10,19 @@ import yaml
 from dissensus.annotators.summary import summarise
 from dissensus.annotators.summary_text import overview
 from dissensus.cli.read_arguments import flag_keys
+from dissensus.core.checking import read_yaml
 from dissensus.core.errors import listing, quoted
-from dissensus.reading.datasets import DatasetFiles
+from dissensus.model.readiness import check_ready, needs_multilingual
+from dissensus.reading.catalogue.entries import as_keys
+from dissensus.reading.datasets import DatasetFiles, config_file
 from dissensus.reading.settings import INPUT_KINDS
 from dissensus.render.folders import write_files
-from dissensus.study import parsing
-from dissensus.study.parsing import with_questions
-from dissensus.study.readiness import check_ready, needs_multilingual
+from dissensus.study.parsing import parse_study, with_questions
 from dissensus.study.settings import Study
-from dissensus.study.sources import as_keys, check_study_folder, config_file, settings_of
+from dissensus.study.sources import check_study_folder, settings_of
 from dissensus.study.user_paths import available, check_paths
 from dissensus.training.encoders.language import NOT_ENGLISH
+from dissensus.training.parsing import encoder_entry, encoder_keys, parse_dataset
 from dissensus.workflow import runner
 
 # With no config: the paper's model at every condition, the better one, and today's usual two.
@@ -44,16 +46,16 @@ def settings(args: Namespace, base: Path) -> dict[str, Any]:
     config = settings_of(args.files, flag_keys(args), args.mirror, base)
     if not config_file(args.files):
         (dataset,) = config["datasets"]
-        config |= _NOMINAL if parsing.parse_dataset(dataset).nominal else _ORDERED
+        config |= _NOMINAL if parse_dataset(dataset).nominal else _ORDERED
     lists = {
         "models": flag("model"),
-        "encoders": args.encoder and list(map(parsing.encoder_entry, args.encoder)),
+        "encoders": args.encoder and list(map(encoder_entry, args.encoder)),
         "seeds": flag("seeds"),
     }
     given = {key: value for key, value in lists.items() if value is not None}
     config |= given | {"datasets": [_without(given, entry) for entry in config["datasets"]]}
     path = config_file(args.files)
-    if not (args.encoder or (path and "encoders" in parsing.read_yaml(path))):
+    if not (args.encoder or (path and "encoders" in read_yaml(path))):
         config["datasets"] = list(map(_with_fitting_encoder, config["datasets"]))
     if args.device:
         config["device"] = args.device
@@ -66,7 +68,7 @@ def settings(args: Namespace, base: Path) -> dict[str, Any]:
 
 def _with_fitting_encoder(entry: str | dict[str, Any]) -> str | dict[str, Any]:
     """A dataset for which no encoder was named, with the multilingual one if its texts need it."""
-    dataset = parsing.parse_dataset(entry)
+    dataset = parse_dataset(entry)
     is_at_hand = dataset.sources or all(Path(name).exists() for name in dataset.paths)
     if dataset.encoders or not is_at_hand or not needs_multilingual(dataset):
         return entry
@@ -76,7 +78,7 @@ def _with_fitting_encoder(entry: str | dict[str, Any]) -> str | dict[str, Any]:
 
 def _without(keys: Iterable[str], entry: str | dict[str, Any]) -> str | dict[str, Any]:
     """A dataset with these keys of its own turned off, so that the study's apply."""
-    dataset = parsing.parse_dataset(entry)
+    dataset = parse_dataset(entry)
     own = {key: None for key in keys if getattr(dataset, key)}
     if not own:
         return entry
@@ -87,7 +89,7 @@ def checked(args: Namespace, out: Path, config: dict[str, Any]) -> tuple[Study, 
     """The study that is to be made in the folder `out`, and its config as YAML."""
     config = config | {"written_in": str(out.resolve())}
     origin = str(config_file(args.files) or f"dissensus {args.command}")
-    study = available(parsing.parse_study(config, origin))
+    study = available(parse_study(config, origin))
     check_paths(study, origin)
     study = with_questions(study)
     _tell_unused_encoders(study, config["encoders"] if args.encoder else [])
@@ -112,7 +114,7 @@ def make(
 
 
 def _tell_unused_encoders(study: Study, asked: list[Any]) -> None:
-    names = [entry if isinstance(entry, str) else entry["name"] for entry in asked]
+    names = [encoder_keys(entry)["name"] for entry in asked]
     for dataset in study.datasets:
         used = [encoder.name for encoder in study.encoders_of(dataset)]
         if unused := [name for name in names if name not in used]:
@@ -133,7 +135,8 @@ def _check_data(study: Study) -> set[str]:
         ratings = DatasetFiles(dataset).read()
         summary = summarise(ratings, dataset.positive_from)
         print(*ratings.log.decisions, *overview(summary), sep="\n")
-        check_ready(study, dataset, ratings)
+        seeds = study.seeds_of(dataset) if study.resplit else [study.split_seed]
+        check_ready(study.grid(dataset), ratings, seeds, per_annotator=study.per_annotator)
         print(*(f"\nWarning: {warning}" for warning in summary.warnings), "", sep="\n", flush=True)
         shown |= {f"{dataset.name}: {line}" for line in ratings.log.decisions + summary.warnings}
     return shown

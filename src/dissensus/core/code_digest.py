@@ -51,22 +51,18 @@ class _Module:
 
 
 def code_digest(
-    roots: Iterable[str | Path],
+    roots: Iterable[str],
     entries: Mapping[str, Collection[str]] = {},
     folder: Path | None = None,
 ) -> str:
-    """The digest of `roots`, each a script, a module or module:name, and of all that they reach.
+    """The digest of `roots`, each a module or module:name, and of all that they reach.
 
     Of one of our tables that `entries` names, such as LOSSES, only the listed entries count. A
     user's module is looked for on Python's path, and then in `folder`.
     """
     texts, ours, used_by_the_user = set[str](), list[str](), list[str]()
     for root in roots:
-        if isinstance(root, Path):
-            tree = source_trees.parse(root)
-            texts.add(ast.unparse(tree))
-            ours += [dotted for _, dotted, _ in source_trees.imports(tree, "__main__", root)]
-        elif is_ours(root):
+        if is_ours(root):
             ours.append(root.replace(":", "."))
         else:
             code = read_user_code(root.partition(":")[0], folder)

@@ -6,7 +6,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parent.parent
 
 SNAKEFILE = ROOT / "Snakefile"
-SCRIPTS = ROOT / "workflow" / "scripts"
+SCRIPT = ROOT / "workflow" / "scripts" / "stage.py"
 QUICK_START = ROOT / "config.yaml"
 DEFAULTS = ROOT / "resources" / "defaults.yaml"
 PROFILE = ROOT / "profiles" / "default"

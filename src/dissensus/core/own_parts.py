@@ -22,6 +22,11 @@ def is_own(name: str) -> bool:
     return ":" in name
 
 
+def without_sweep(name: str) -> str:
+    """A name less its spaces and the values of any sweep, which a display name is found by."""
+    return re.sub(r"\[.*?\]", "[]", name.replace(" ", "")) if is_own(name) else name
+
+
 class OwnPart(NamedTuple):
     """A function or a class, and the keyword arguments that it is given."""
 

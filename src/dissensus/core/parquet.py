@@ -53,14 +53,31 @@ def write_items(path: Path, items: Items, *, with_counts: bool = True) -> None:
     _write(path, items_tables(items, with_counts=with_counts), record)
 
 
-def read_items(path: Path) -> Items:
-    """What `write_items` stored."""
+def items_size(path: Path) -> tuple[int, int]:
+    """The number of the items that are stored, and of the units that each is encoded as."""
+    with _opened(path) as (file, record):
+        return file.metadata.num_rows, len(record["fields"]) if record["kind"] == "text" else 1
+
+
+def _batches(file: pq.ParquetFile, rows: range) -> Iterator[pa.RecordBatch]:
+    """Some rows of a file. Only the groups that hold them are read."""
+    start = 0
+    for group in range(file.num_row_groups):
+        size = file.metadata.row_group(group).num_rows
+        first, last = max(rows.start - start, 0), min(rows.stop - start, size)
+        if first < last:
+            yield from file.read_row_group(group)[first:last].to_batches(_CHUNK)
+        start += size
+
+
+def read_items(path: Path, rows: range = range(sys.maxsize)) -> Items:
+    """What `write_items` stored, or some `rows` of it."""
     with _opened(path) as (file, record):
         scale = Scale(tuple(record["scale"]), record["ordered"])
         items = Items(scale, record["fields"], [], [], [], [], [], np.zeros(0), record["own_split"])
         items.kind, items.drawn = record["kind"], record["drawn"]
         counts, gold, copies = [], [], []
-        for batch in file.iter_batches(_CHUNK):
+        for batch in _batches(file, rows):
             items.ids += batch["item_id"].to_pylist()
             if "fields" in batch.column_names:
                 items.fields += map(tuple, batch["fields"].to_pylist())

@@ -5,11 +5,14 @@ import sys
 from tqdm import tqdm
 
 
-def progress(doing: str, units: str, total: int | None = None, done: int = 0) -> tqdm:
+def progress(
+    doing: str, units: str, total: int | None = None, done: int = 0, *, time_left: bool = False
+) -> tqdm:
     """A bar that shows once the work has taken five seconds. In a log it is redrawn seldom.
 
-    It does not guess the time that is left, as the longest texts are encoded first.
+    The `time_left` can be told only of even work, and not where the longest texts come first.
     """
+    times = "[{elapsed}, {remaining} left]" if time_left else "[{elapsed}]"
     return tqdm(
         desc=doing,
         unit=f" {units}",
@@ -17,5 +20,5 @@ def progress(doing: str, units: str, total: int | None = None, done: int = 0) ->
         initial=done,
         delay=5,
         mininterval=0.1 if sys.stderr.isatty() else 15,
-        bar_format="{l_bar}{bar}| {n_fmt}/{total_fmt}{unit} [{elapsed}]" if total else None,
+        bar_format="{l_bar}{bar}| {n_fmt}/{total_fmt}{unit} " + times if total else None,
     )

@@ -7,6 +7,7 @@ from dissensus.core.labels import LABELS, OUTSIDE, OUTSIDE_BINARY, label_named
 from dissensus.core.losses import LOSSES
 from dissensus.core.own_parts import OwnPart, is_own
 
+JOIN = "+"  # stands between the names of encoders that are joined
 SETTING = "@"  # parts a model's name from one setting of its sweep
 
 

@@ -23,16 +23,18 @@ from dissensus.model.evidence import calibration_evidence, is_among, is_twin_of_
 from dissensus.model.mixed_batches import source_reference
 from dissensus.model.numbers import NumberEffects, fit_number_effects
 from dissensus.model.output import ModelOutput, item_keys, loose_keys, naming_keys
-from dissensus.model.record import FlagCounts, ModelRecord
+from dissensus.model.record import Choice, FlagCounts, ModelRecord
 from dissensus.model.risk_control import RiskTargets
+from dissensus.model.selection import SERVED_BY_MEDIAN
 from dissensus.model.stored import StoredModel
 from dissensus.model.threshold import choose_threshold
 from dissensus.model.topics import as_topic, with_promises, without_labels
 from dissensus.model.unreadable import TextLimits, reasons_for
 from dissensus.reading.formats.archives import open_archive
 from dissensus.reading.settings import INPUT_KINDS
+from dissensus.stats.calibration import Calibrator
 from dissensus.stats.metrics import floors, measure, or_none
-from dissensus.stats.scored import Scored, averaged, log_softmax
+from dissensus.stats.scored import Scored, averaged
 from dissensus.training.predictions import DEVELOPMENT, Predictions
 
 _NO_TARGETS = RiskTargets()
@@ -65,10 +67,11 @@ def build_model(
     inputs: ItemInputs,
     *,
     targets: RiskTargets = _NO_TARGETS,
+    choice: Choice | None = None,
     device: str = "cpu",
     **facts: Any,
 ) -> StoredModel:
-    """The seeds' average, with its own temperature, and with cut-offs that keep the promises.
+    """The seeds' average, with a calibrator of its own, and with cut-offs that keep the promises.
 
     `facts` are the fields of `ModelRecord` that predictions do not tell, such as the encoder.
     """
@@ -85,19 +88,25 @@ def build_model(
     if inputs.is_chosen is not None:  # they were learnt from, and have no further part
         evidence["chosen"] = np.unique(keys[inputs.is_chosen])
         items = replace(every, counts=every.counts * ~inputs.is_chosen[:, None])
-    mean = replace(seeds[0], items=items, logits=averaged([seed.logits for seed in seeds]))
-    final, numbers = _calibrated(mean, inputs.numbers)
+    # The verdict on a model is by the usual metric, whichever one chose it.
+    mean = replace(seeds[0], items=items, logits=averaged([s.logits for s in seeds]), main=None)
+    name = choice.calibrator if choice else "temperature"
+    calibrator, raters = mean.fitted(name), mean.raters_under(name)
+    final, numbers = _calibrated(mean, calibrator, inputs.numbers)
+    by_median = measure(replace(final, median_of=raters).scored("test"), SERVED_BY_MEDIAN)
     development, test = final.scored(DEVELOPMENT), final.scored("test")
     record = ModelRecord(
         run=mean.run,
-        seeds=[seed.run.seed for seed in seeds],
+        seeds=list(dict.fromkeys(seed.run.seed for seed in seeds)),
         scale=list(items.scale.levels),
         ordered=items.scale.ordered,
         cut=mean.cut,
         binary=mean.binary,
         kind=items.kind,
         fields=items.field_names,
-        temperature=mean.fitted_temperature,
+        **calibrator._asdict(),
+        median_of=raters,
+        choice=choice,
         threshold=choose_threshold(development.q_positive, development.positive)
         if mean.cut
         else None,
@@ -111,7 +120,7 @@ def build_model(
             "validation": len(mean.scored("validation")),
             "test": len(test),
         },
-        test={name: or_none(value) for name, value in measure(test).items()},
+        test={name: or_none(value) for name, value in (measure(test) | by_median).items()},
         test_flag=None,
         test_floor=or_none(floors(test.rated)[test.main_metric]),
         test_prior={name: or_none(value) for name, value in measure(final.prior()).items()},
@@ -125,10 +134,10 @@ def build_model(
 
 
 def _calibrated(
-    mean: Predictions, numbers: Mapping[str, np.ndarray]
+    mean: Predictions, calibrator: Calibrator, numbers: Mapping[str, np.ndarray]
 ) -> tuple[Predictions, NumberEffects | None]:
-    """The predictions at their temperature, and moved by any numbers, whose effects are fitted."""
-    log_q = log_softmax(mean.logits, mean.fitted_temperature)
+    """The predictions, calibrated and moved by any numbers, whose effects are fitted."""
+    log_q = calibrator(mean.logits)
     if not numbers:
         return replace(mean, logits=log_q), None
     items, values = mean.items, np.column_stack(list(numbers.values()))[mean.rows]

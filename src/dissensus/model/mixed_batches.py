@@ -13,7 +13,7 @@ import numpy as np
 SOURCE_KEYS = ("source_means", "source_scale", "source_factors", "source_items")  # in the evidence
 _FACTORS, _FIFTHS = 32, 5
 _LEAST_RATED, _MOST_RATED, _LEAST_BATCH = 100, 5000, 40
-_FAR = 2.0  # standard deviations along the direction
+_FAR = 1.25  # standard deviations along the direction
 # The squared distance between the means must pass this, and so many of its standard errors.
 _LEAST_SHIFT, _CLEAR = 0.5, 4
 

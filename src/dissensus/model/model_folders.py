@@ -17,6 +17,7 @@ from dissensus.model.stored import (
     StoredModel,
     as_files,
     check_unchanged,
+    encoder_folders,
 )
 from dissensus.render.folders import (
     MANIFEST,
@@ -31,6 +32,7 @@ from dissensus.training.encoders.pretrained import folder_files
 CARD = "README.md"
 REFUSED = "refused.json"  # the record of a study's model whose promise was refused
 _PATTERNS = [RECORD, CARD, EVIDENCE, WEIGHTS, "model.seed*.safetensors", *ONNX_FILES, REFUSED]
+_PATTERNS += ["tokenizer[2-9].json"]
 
 
 def model_folders(folder: Path) -> list[Path]:
@@ -53,12 +55,14 @@ def _files_in(model: Path) -> dict[str, Path]:
 def _files_of(model: StoredModel) -> Files:
     """The files of a folder that needs nothing outside itself, other than a hub's encoder."""
     encoder = model.record.encoder
-    record = model.record.model_copy(update={"encoder": encoder and encoder.at(ENCODER)})
+    inside = encoder_folders(encoder) if encoder else []
+    record = model.record.model_copy(update={"encoder": encoder and encoder.at(*inside)})
     files: Files = {CARD: model_card(record, has_neighbours=model.has_neighbours).encode()}
-    if encoder and encoder.local and not record.onnx:
+    if encoder and not record.onnx:
         check_unchanged(encoder)
-        for file in folder_files(Path(encoder.model)):
-            files[f"{ENCODER}/{file.relative_to(encoder.model).as_posix()}"] = file
+        for part, folder in zip(encoder.singles, inside, strict=True):
+            for file in folder_files(Path(part.model)) if part.local else []:
+                files[f"{folder}/{file.relative_to(part.model).as_posix()}"] = file
     return files | as_files(replace(model, record=record))
 
 

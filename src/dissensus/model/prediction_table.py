@@ -18,6 +18,7 @@ from dissensus.core.prediction_columns import (
 )
 from dissensus.core.scale import Scale
 from dissensus.model.record import ModelRecord
+from dissensus.stats.calibration import median_shares
 from dissensus.stats.scored import denoised, disagreement
 
 
@@ -36,7 +37,8 @@ def prediction_table(model: ModelRecord, q: np.ndarray, reviews: Reviews | None)
     """
     columns: dict[str, Any] = {}
     if not model.binary:
-        columns = {f"{LEVEL_PREFIX}{level}": q[:, k] for k, level in enumerate(model.scale)}
+        shares = median_shares(q, model.median_of) if model.median_of else q
+        columns = {f"{LEVEL_PREFIX}{level}": shares[:, k] for k, level in enumerate(model.scale)}
         if model.ordered:
             columns["expected_rating"] = q @ Scale(tuple(model.scale)).values
         else:

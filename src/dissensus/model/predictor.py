@@ -211,7 +211,7 @@ class Predictor:
         reviews = None
         if annotator is not None:  # promises are about the majority, so none applies
             terms, strangers = effects_for(annotator, record, len(batch.is_filled))
-            log_q = adjusted(log_q, terms[batch.is_filled])
+            log_q, record = adjusted(log_q, terms[batch.is_filled]), model.without_median().record
             if strangers:
                 warnings.warn(unknown_annotators(strangers), UnknownAnnotator, stacklevel=2)
                 attrs["unknown_annotators"] = strangers
@@ -261,6 +261,12 @@ class Predictor:
             return self
         return self._changed(
             self.record.model_copy(update={"spot_check": share}), self.stored.evidence
+        )
+
+    def without_median(self) -> "Predictor":
+        """This model, giving its calibrated distribution even if it was chosen for `median`."""
+        return self._changed(
+            self.record.model_copy(update={"median_of": None}), self.stored.evidence
         )
 
     def _changed(self, record: ModelRecord, evidence: dict[str, np.ndarray]) -> "Predictor":

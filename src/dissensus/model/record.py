@@ -13,6 +13,7 @@ from dissensus.model.risk_control import Review
 from dissensus.model.threshold import Threshold
 from dissensus.model.unreadable import TextLimits
 from dissensus.reading.settings import INPUT_KINDS
+from dissensus.stats.calibration import Calibrator
 from dissensus.training.encoders.pretrained import Pretrained
 
 Metrics = dict[str, float | None]  # None where one is undefined
@@ -23,6 +24,25 @@ class Choice(Record):
 
     metric: str
     validation: Metrics
+    calibrator: str = "temperature"  # the best one of the system that was chosen
+
+
+class Candidate(Record):
+    """How one encoder did on held-out items, and what it costs."""
+
+    name: str
+    error: float
+    review: float | None  # the share that would go to review; None if no promise could be made
+    milliseconds: float  # to predict one item among others
+
+
+class Search(Record):
+    """What `--effort best` tried, and which it kept."""
+
+    chosen: str
+    metric: str
+    max_error: float  # at which the shares for review are given
+    candidates: list[Candidate]
 
 
 class FlagCounts(Record):
@@ -61,6 +81,9 @@ class ModelRecord(Record):
     test_flag: FlagCounts | None
     test_floor: float | None
     test_prior: Metrics
+    bias: list[float] | None = None  # of a calibrator, as is the next
+    mixing: list[list[float]] | None = None
+    median_of: Annotated[int, Field(ge=1)] | None = None  # raters, whose median shares it gives
     review: Review | None = None
     promise_refused: str = ""  # why a promise that a study asked for was not made
     topics: list[Topic] = []
@@ -71,6 +94,7 @@ class ModelRecord(Record):
     feature_names: list[str] = []  # the columns of a DataFrame of features
     worth: Assessment | None = None  # models of format 1 have none
     choice: Choice | None = None
+    search: Search | None = None
     credit: str = ""
     notes: list[str] = []  # what training decided unasked
     question: str | None = None  # its own, of the `questions` that one file asked
@@ -106,6 +130,16 @@ class ModelRecord(Record):
     def number_columns(self) -> list[str]:
         """The columns of the numbers that the model reads beside the item."""
         return self.numbers.columns if self.numbers else []
+
+    @property
+    def calibrator(self) -> Calibrator:
+        """What turns the networks' mean into its probabilities."""
+        return Calibrator(self.temperature, self.bias, self.mixing)
+
+    @property
+    def is_averaged(self) -> bool:
+        """Whether each part of its encoder has networks of its own."""
+        return bool(self.encoder and self.encoder.averaged)
 
     @property
     def has_promise(self) -> bool:

@@ -4,13 +4,14 @@ from importlib.resources import files
 from typing import NamedTuple
 
 import jinja2
+from tabulate import tabulate
 
 from dissensus.core import escape
 from dissensus.core.errors import counted
 from dissensus.core.labels import label_named
 from dissensus.model import spot_checks
 from dissensus.model.assessment import AgainstAnnotator, Assessment
-from dissensus.model.record import ModelRecord
+from dissensus.model.record import ModelRecord, Search
 from dissensus.reading.settings import INPUT_KINDS
 from dissensus.stats.claims import LEAST_ITEMS, Verdict, enough
 from dissensus.stats.metrics import METRICS
@@ -50,9 +51,38 @@ def verdict_text(model: ModelRecord) -> str:
     source = f" from {counted(model.ratings, 'rating')}" if model.ratings else ""
     made = f", made {model.made}" if model.made else ""
     told = statements(model, model.worth) if model.worth else [_promise(model)]
-    return "\n".join(
-        filter(None, [f"Model of {model.dataset}{source}{made}.", *told, *model.notes])
-    )
+    table = model.search and search_text(model.search)
+    opening = f"Model of {model.dataset}{source}{made}."
+    return "\n".join(filter(None, [opening, *told, _median_note(model), *model.notes, table]))
+
+
+def _median_note(model: ModelRecord) -> str:
+    return (
+        f"Its columns p_<level> are the median shares of {counted(model.median_of or 0, 'rater')}, "
+        "which is the best answer for EMD. Its other columns, and the output of an ONNX graph, "
+        "follow the calibrated distribution."
+    ) * bool(model.median_of)
+
+
+def search_text(search: Search) -> str:
+    """Which candidate was kept, and a table of them all."""
+    rows = [
+        [
+            own.name,
+            f"{own.error:.4f}",
+            "all" if own.review is None else f"{own.review:.0%}",
+            f"{own.milliseconds:.1f} ms",
+        ]
+        for own in search.candidates
+    ]
+    header = [
+        "Candidate",
+        f"Held-out {search.metric}",
+        f"For review, at an error of {100 * search.max_error:g}%",
+        "Time for an item",
+    ]
+    table = tabulate(rows, header, "pipe", disable_numparse=True)
+    return f"The encoder {search.chosen} was kept, as no dearer one was clearly better.\n\n{table}"
 
 
 def _promise(model: ModelRecord) -> str:
@@ -201,6 +231,8 @@ def model_card(model: ModelRecord, *, has_neighbours: bool) -> str:
         kind=INPUT_KINDS[model.kind],
         label=label_named(model.run.label),
         METRICS=METRICS,
+        search=model.search and search_text(model.search),
+        median_note=_median_note(model),
         language=language,
         salt=spot_checks.salt(model),
         share_checked=spot_checks.share_checked(model),

@@ -11,6 +11,8 @@ from tabulate import tabulate
 from dissensus.core.errors import counted, quoted
 from dissensus.render.result import Result
 
+_TRY_BEST = "For a better model in several times the time, add --effort best."
+
 
 @dataclass(repr=False)
 class PredictResult(Result):
@@ -74,6 +76,7 @@ class TrainResult(Result):
     objections: list[str]  # why the new version was not put in use
     verdict: str  # how it compares with the last one, and what it is worth
     example_file: str
+    could_try_more: bool
     warnings: list[str]
     how_read: Sequence[str] = ()
 
@@ -82,7 +85,7 @@ class TrainResult(Result):
         return {
             key: value
             for key, value in asdict(self).items()
-            if key not in ("how_read", "example_file")
+            if key not in ("how_read", "example_file", "could_try_more")
         }
 
     def text(self) -> str:
@@ -97,8 +100,10 @@ class TrainResult(Result):
         else:
             lines = [f"Version {self.version} is in use."]
             command = f"Predict: dissensus predict {out} {self.example_file} --out predictions.csv"
-        told = (textwrap.fill(line, 100) for line in [*lines, "", *self.verdict.splitlines()])
-        return "\n".join([*told, "", command])
+        lines += ["", *self.verdict.splitlines()]
+        told = (line if line.startswith("|") else textwrap.fill(line, 100) for line in lines)
+        hint = [_TRY_BEST] if self.could_try_more else []
+        return "\n".join([*told, "", *hint, command])
 
 
 @dataclass

@@ -1,15 +1,20 @@
 """Choices among runs. All are made on validation items."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
 from dissensus.core.errors import InputError
-from dissensus.core.runs import System
 from dissensus.core.storage import Record
 from dissensus.model.record import Choice
-from dissensus.stats.metrics import METRICS, or_none
+from dissensus.stats.metrics import METRICS
+from dissensus.stats.scored import Scored
 from dissensus.training.predictions import Predictions, by_system
+
+USUAL_CALIBRATORS = ("none", "temperature", "bias", "median")
+SERVED_BY_MEDIAN = ("emd", "dist_ce")
 
 
 class BestCondition(Record):
@@ -24,61 +29,83 @@ def on_first_split(runs: Sequence[Predictions]) -> list[Predictions]:
     return [run for run in runs if run.has_split_of(runs[0])]
 
 
-def _means(
-    runs: Sequence[Predictions], value: Callable[[Predictions], float]
-) -> dict[System, float]:
-    systems = by_system(on_first_split(runs))
-    return {system: float(np.mean(list(map(value, seeds)))) for system, seeds in systems.items()}
+def calibrators_for(run: Predictions, listed: Sequence[str]) -> list[str]:
+    """Those that suit the run. `median` puts zeros on levels, and so serves only two metrics."""
+    is_median_apt = run.main in SERVED_BY_MEDIAN and run.items.scale.ordered and not run.binary
+    suitable = [name for name in listed if name != "median" or is_median_apt]
+    return suitable if suitable and run.has_validation else ["none"]
 
 
-def validation_scores(runs: Sequence[Predictions], metric: str) -> dict[System, float]:
-    """Each system's mean over seeds, at their fitted temperatures."""
-    return _means(runs, lambda run: METRICS[metric](run.calibrated("validation")))
+def _error(scored: Scored) -> float:
+    """The main metric, turned so that lower is better. Where it is undefined, it is infinite."""
+    metric = METRICS[scored.main_metric]
+    return float(np.nan_to_num(metric.sign * metric(scored), nan=np.inf, posinf=np.inf))
 
 
-def _best(scores: Sequence[float], metric: str) -> int:
-    if np.isnan(scores).all():
-        raise InputError(
-            f"select_by: {metric} is undefined on the validation items for every model, as "
-            f"{METRICS[metric].undefined}. Name another metric."
-        )
-    return int((np.nanargmax if METRICS[metric].higher_is_better else np.nanargmin)(scores))
+def with_errors(run: Predictions, calibrators: Sequence[str]) -> Predictions:
+    """The run with its error on the validation items under each of these calibrators."""
+    names = calibrators_for(run, calibrators)
+    return replace(
+        run, errors={name: _error(run.under(name).scored("validation")) for name in names}
+    )
 
 
-def best_system(
-    runs: Sequence[Predictions], select_by: str | None = None
-) -> tuple[list[Predictions], Choice]:
-    """The seeds of the system that is best by a metric, or else by the main one.
+def best_calibrator(seeds: Sequence[Predictions]) -> tuple[str, float]:
+    """The calibrator under which a system does best on validation items, and its error there.
+
+    Runs whose errors were not worked out are taken at their fitted temperatures.
+    """
+    errors = [
+        run.errors or {"temperature": _error(run.calibrated("validation"))}
+        for run in on_first_split(seeds)
+    ]
+    means = {name: float(np.mean([own[name] for own in errors])) for name in errors[0]}
+    return min(means.items(), key=itemgetter(1))
+
+
+def best_system(runs: Sequence[Predictions]) -> tuple[list[Predictions], Choice]:
+    """The seeds of the system that is best by the main metric, under its best calibrator.
 
     Only models that were trained here take part, and binary ones only if there is no other, as they
     give no distribution.
     """
     trained = [run for run in runs if not run.run.system.is_outside]
-    rivals = [run for run in trained if not run.binary] or trained
-    metric = select_by or rivals[0].scored("validation").main_metric
-    means = validation_scores(rivals, metric)
-    best = list(means)[_best(list(means.values()), metric)]
-    scores = {"/".join(system): or_none(value) for system, value in means.items()}
-    return by_system(rivals)[best], Choice(metric=metric, validation=scores)
+    rivals = by_system([run for run in trained if not run.binary] or trained)
+    found = {system: best_calibrator(seeds) for system, seeds in rivals.items()}
+    best = min(found, key=lambda system: found[system][1])
+    name = rivals[best][0].scored("validation").main_metric
+    if np.isinf(found[best][1]):
+        raise InputError(
+            f"select_by: {name} is undefined on the validation items for every model, as "
+            f"{METRICS[name].undefined}. Name another metric."
+        )
+    scores = {
+        "/".join(system): None if np.isinf(error) else METRICS[name].sign * error
+        for system, (_, error) in found.items()
+    }
+    return rivals[best], Choice(metric=name, validation=scores, calibrator=found[best][0])
 
 
 def recommend(
-    runs: Sequence[Predictions], select_by: str | None = None, finetuned: Collection[str] = ()
+    runs: Sequence[Predictions], finetuned: Collection[str] = ()
 ) -> tuple[list[Predictions], Choice]:
     """The seeds to hand over: all of the best system's that can be averaged.
 
     Of a model in `finetuned` it is the best seed alone, as each holds an encoder.
     """
-    seeds, choice = best_system(runs, select_by)
+    seeds, choice = best_system(runs)
     seeds = on_first_split(seeds)
     if seeds[0].run.model in finetuned:
-        scores = [METRICS[choice.metric](seed.calibrated("validation")) for seed in seeds]
-        seeds = [seeds[_best(scores, choice.metric)]]
+        seeds = [min(seeds, key=lambda seed: best_calibrator([seed])[1])]
     return seeds, choice
 
 
 def most_accurate(runs: Sequence[Predictions]) -> BestCondition:
     """Phase one of Uma, Almanea and Poesio, among one model's runs. A tie goes to the first."""
-    means = _means(runs, lambda run: METRICS["accuracy"](run.scored("validation")))
-    accuracy = {str(system.condition): value for system, value in means.items()}
+    accuracy = {
+        str(system.condition): float(
+            np.mean([METRICS["accuracy"](r.scored("validation")) for r in own])
+        )
+        for system, own in by_system(on_first_split(runs)).items()
+    }
     return BestCondition(condition=max(accuracy, key=accuracy.__getitem__), accuracy=accuracy)

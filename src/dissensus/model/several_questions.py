@@ -71,6 +71,10 @@ class Predictors:
         """These models, each with this share of its decisions checked."""
         return Predictors({q: model.with_spot_checks(share) for q, model in self.questions.items()})
 
+    def without_median(self) -> "Predictors":
+        """These models, each giving its calibrated distribution."""
+        return Predictors({q: model.without_median() for q, model in self.questions.items()})
+
     def for_batch_like(self, sample: Any, images: Any = None) -> "Predictors":
         """These models, each having settled by a random `sample` whether its batch has drifted."""
         return Predictors(

@@ -29,7 +29,7 @@ class StoredModel:
 
     record: ModelRecord
     evidence: dict[str, np.ndarray]  # `model.evidence` says what it holds
-    weights: list[bytes]  # of each seed; in ONNX, the graph and the tokenizer
+    weights: list[bytes]  # of each seed; in ONNX, the graph and the tokenizers
     folder: Path = Path()  # where they were read from
 
     @property
@@ -44,8 +44,18 @@ class StoredModel:
 
 
 def _weight_files(record: ModelRecord) -> list[str]:
-    later = (f"model.seed{seed}.safetensors" for seed in record.seeds[1:])
-    return ONNX_FILES if record.onnx else [WEIGHTS, *later]
+    """Those of an averaged model come part by part. In ONNX, each part has a tokenizer."""
+    parts = range(1, len(record.encoder.singles) + 1 if record.encoder else 2)
+    if record.onnx:
+        return [*ONNX_FILES, *(f"tokenizer{part}.json" for part in parts[1:])]
+    ends = [f".part{part}" for part in parts] if record.is_averaged else [""]
+    names = [f"model.seed{seed}{end}.safetensors" for end in ends for seed in record.seeds]
+    return [WEIGHTS, *names[1:]]
+
+
+def encoder_folders(encoder: Pretrained) -> list[str]:
+    """Where a model's folder keeps each part of an encoder that is not from the hub."""
+    return [f"{ENCODER}/{part + 1}" for part in range(len(encoder.parts))] or [ENCODER]
 
 
 def as_files(model: StoredModel) -> dict[str, bytes]:
@@ -82,7 +92,8 @@ def from_files(files: Mapping[str, bytes], folder: Path = Path()) -> StoredModel
     except SafetensorError:
         raise storage.damaged(folder / EVIDENCE) from None
     if record.encoder and not record.onnx:
-        check_unchanged(encoder := record.encoder.at(folder / record.encoder.model))
+        encoder = record.encoder.at(*(folder / part.model for part in record.encoder.singles))
+        check_unchanged(encoder)
         record = record.model_copy(update={"encoder": encoder})
     return StoredModel(record, evidence, list(map(content, _weight_files(record))), folder)
 
@@ -99,8 +110,8 @@ def is_unchanged(encoder: Pretrained) -> bool:
 
 def check_unchanged(encoder: Pretrained) -> None:
     """Refuse an encoder that would give other vectors than those that the model learned from."""
-    if not is_unchanged(encoder):
+    if changed := [part.model for part in encoder.singles if not is_unchanged(part)]:
         raise InputError(
-            f"The encoder's folder {encoder.model} is missing, or its files have changed since the "
+            f"The encoder's folder {changed[0]} is missing, or its files have changed since the "
             "model was trained. Restore it, or train again."
         )

@@ -10,9 +10,9 @@ from dissensus.core.errors import InputError
 from dissensus.core.items import Fields
 from dissensus.model.output import ModelOutput
 from dissensus.model.stored import RECORD, StoredModel
-from dissensus.stats.scored import averaged, log_softmax
+from dissensus.stats.scored import averaged
 from dissensus.training.encoders.devices import choose_device
-from dissensus.training.encoders.embeddings import embed
+from dissensus.training.encoders.embeddings import Embedded, embed, side_by_side
 from dissensus.training.encoders.frozen import open_encoder
 from dissensus.training.weights import from_bytes
 
@@ -26,11 +26,13 @@ class TorchBackend:
         if device not in ("auto", "cpu"):
             choose_device(device)  # it refuses one that is not there, before any work
         self._record = record = stored.record
-        weights = record.encoder
-        self.encoder: Any = open_encoder(record.kind, weights, device=device) if weights else None
+        parts = record.encoder.singles if record.encoder else []
+        self.encoders: list[Any] = [open_encoder(record.kind, own, device=device) for own in parts]
         self.models: list[Any] = []
         for name, content in zip(stored.weight_files, stored.weights, strict=True):
-            fitted, settings = from_bytes(content, stored.folder / name, self.encoder)
+            fitted, settings = from_bytes(
+                content, stored.folder / name, next(iter(self.encoders), None)
+            )
             sizes = fitted.sizes
             if sizes.levels != len(record.scale) or sizes.outputs not in (1, record.outputs):
                 raise InputError(
@@ -39,15 +41,42 @@ class TorchBackend:
                 )
             self.models.append(fitted)
         self.blocks, self.finetuned = sizes.blocks, settings.implementation.trains_encoder
+        self.columns = self._columns()
+
+    def _columns(self) -> list[list[slice]]:
+        """The columns that each network reads of each block: all, or those of its own part."""
+        if not self._record.is_averaged:
+            return [[slice(None)] * len(self.blocks)] * len(self.models)
+        seeds = len(self._record.seeds)
+        widths = np.array([model.sizes.blocks for model in self.models[::seeds]])
+        ends = widths.cumsum(0)
+        by_part = [
+            list(map(slice, *own))
+            for own in zip((ends - widths).tolist(), ends.tolist(), strict=True)
+        ]
+        return [columns for columns in by_part for _ in range(seeds)]
 
     def _calibrated(self, logits: list[np.ndarray]) -> np.ndarray:
-        return log_softmax(averaged(logits), self._record.temperature)
+        return self._record.calibrator(averaged(logits))
 
     def read_vectors(self, blocks: Sequence[np.ndarray]) -> ModelOutput:
         """The answers for items' vectors, beside which may stand those of the inner layers."""
-        inputs = np.hstack(blocks[: len(self.blocks)])
-        log_q = self._calibrated([model.predict(inputs)[0] for model in self.models])
-        return ModelOutput(log_q, blocks[0], np.zeros(len(inputs), bool))
+        logits = [
+            model.predict(
+                np.hstack([block[:, own] for block, own in zip(blocks, columns, strict=False)])
+            )[0]
+            for model, columns in zip(self.models, self.columns, strict=True)
+        ]
+        return ModelOutput(self._calibrated(logits), blocks[0], np.zeros(len(blocks[0]), bool))
+
+    def _embedded(
+        self, encoder: Any, items: list[Fields], archive: Any, encodings: dict[str, Any]
+    ) -> Embedded:
+        if (key := encoder.weights.identity) not in encodings:
+            encoder.archive = archive
+            record, blocks = embed(encoder, items, self._cache)
+            encodings[key] = record, list(blocks)
+        return Embedded(encodings[key][0], iter(encodings[key][1]))
 
     def read(
         self, items: list[Fields], archive: Any, encodings: dict[str, Any] | None
@@ -60,14 +89,10 @@ class TorchBackend:
             return ModelOutput(
                 self._calibrated(list(logits)), vectors[0], is_cut, int(is_unknown.sum())
             )
-        self.encoder.archive = archive
-        if encodings is None:
-            record, blocks = embed(self.encoder, items, self._cache)
-        else:
-            if (key := self.encoder.weights.identity) not in encodings:
-                record, blocks = embed(self.encoder, items, self._cache)
-                encodings[key] = record, list(blocks)
-            record, blocks = encodings[key]
+        shared = {} if encodings is None else encodings
+        record, blocks = side_by_side(
+            [self._embedded(encoder, items, archive, shared) for encoder in self.encoders]
+        )
         parts = list(map(self.read_vectors, blocks))
         return ModelOutput(
             np.concatenate([part.log_q for part in parts]),

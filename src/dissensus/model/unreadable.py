@@ -14,7 +14,7 @@ from dissensus.core.storage import Record
 from dissensus.training.encoders import language
 
 _LEAST_SHARE = 0.01  # of the rated texts, that must use a script or a language
-_USUAL_LENGTH = 0.99  # the quantile of their lengths
+_LONG_SHARE = 0.01  # of them, that count as too long
 _LEADS = (8, 10, 12, 15, 20)  # the least of these that marks few of the rated texts is used
 
 
@@ -41,7 +41,9 @@ class TextLimits(Record):
         texts = list(map("".join, items))
         users = Counter(script for text in texts for script in scripts_of(text))
         common = [script for script, count in users.items() if count >= _LEAST_SHARE * len(texts)]
-        length = np.quantile(list(map(len, texts)), _USUAL_LENGTH, method="higher")
+        # A standard error lower, so that few rated texts do not set too strict a limit by luck.
+        longer = max(_LONG_SHARE - np.sqrt(_LONG_SHARE / len(texts)), 0)
+        length = np.quantile(list(map(len, texts)), 1 - longer, method="higher")
         sample = language.sample_of(items)
         main = language.commonest_language(sample)
         clear = Counter(language.other_language(text, [main]) for text in sample)

@@ -72,9 +72,8 @@ def are_same(new: Sequence[StoredModel], old: Sequence[StoredModel]) -> bool:
     """Whether two sets of models differ in nothing but when they were made."""
 
     def essentials(model: StoredModel) -> tuple[object, ...]:
-        record = model.record.model_dump(
-            exclude={"made": True, "checksums": True, "encoder": {"model"}}
-        )
+        record = model.record.model_dump(exclude={"made", "checksums", "encoder", "search"})
+        record["encoder"] = model.record.encoder and model.record.encoder.identity
         # The order of a file's metadata differs from one saving to the next, so it is left out.
         return record, [save(load(weights)) for weights in model.weights]
 

@@ -107,6 +107,16 @@ class DatasetFiles:
         )
 
 
+def config_file(names: Sequence[str]) -> Path | None:
+    """The config that these names stand for, if any. No name at all means the quick start."""
+    if not names:
+        return locations.QUICK_START
+    path = Path(names[0])
+    if not path.is_file() and names[0] in locations.names(locations.STUDIES):
+        return locations.STUDIES / f"{names[0]}.yaml"
+    return path if path.suffix.lower() in (".yaml", ".yml") and len(names) == 1 else None
+
+
 def dataset_entry(given: Sequence[str], base: Path) -> dict[str, Any]:
     """The keys that files, a folder with a file for each side, or a catalogue name stand for."""
     catalogue = locations.names(locations.CATALOGUE)

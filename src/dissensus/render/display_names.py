@@ -8,6 +8,8 @@ import pandas as pd
 
 from dissensus.core.labels import NO_LOSS
 from dissensus.core.losses import TWINS
+from dissensus.core.own_parts import without_sweep
+from dissensus.render.look import current_look
 
 _READABLE = {
     # Labels
@@ -36,9 +38,11 @@ _READABLE = {
     "mlp_ats_item": "ATS per item",
     "regression": "Ridge",
     "logistic": "Logistic",
+    "most_frequent": "Most frequent",
     # Encoders
     "sbert": "SBERT",
     "mpnet": "MPNet",
+    "toxic_bert": "Toxic BERT",
     "roberta": "RoBERTa",
     "multilingual": "multilingual MiniLM",
     "dinov2": "DINOv2",
@@ -68,7 +72,7 @@ _names = ContextVar[Mapping[str, str] | None]("names", default=None)
 @contextmanager
 def readable(own: Mapping[str, str]) -> Iterator[None]:
     """Use names for people within the block. `own` are the config's `display_names`."""
-    token = _names.set({**_READABLE, **own})
+    token = _names.set(_READABLE | {without_sweep(key): name for key, name in own.items()})
     try:
         yield
     finally:
@@ -79,7 +83,9 @@ def display(name: str) -> str:
     """A dataset, encoder, model, label or loss, as it is shown."""
     if (names := _names.get()) is None:
         return name
-    return names.get(name, name)
+    function, bracket, arguments = name.partition("(")
+    of_function = names.get(function, function) + (bracket + arguments) * ("[" not in arguments)
+    return names.get(without_sweep(name), of_function if function in names else name)
 
 
 def block_title(dataset: str, encoder: str) -> str:
@@ -94,7 +100,7 @@ def system_name(model: str, label: str, loss: str) -> str:
     if (names := _names.get()) is None:
         return f"{'' if model == 'mlp' else f'{model} '}{label}/{loss}"
     parts = [label] if loss == "bce" else [label, loss]  # binary labels have no other built in
-    condition = names.get(f"{label}/{loss}", ", ".join(map(display, parts)))
+    condition = names.get(without_sweep(f"{label}/{loss}"), ", ".join(map(display, parts)))
     return condition if model == "mlp" else f"{display(model)}: {condition}"
 
 
@@ -132,11 +138,13 @@ def same_condition(tests: pd.DataFrame) -> pd.Series:
 
 
 def main_metric_of(table: pd.DataFrame) -> str:
-    """The metric that ranks a table's systems: a yes/no one only if all of them are binary."""
-    return next((name for name in ("rps", "brier") if name in set(table["metric"])), "brier_binary")
+    """The metric that was asked for, or else the usual one: a yes/no one only if all are binary."""
+    names, known = (current_look.get().metric, "rps", "brier"), set(table["metric"])
+    return next((name for name in names if name and name in known), "brier_binary")
 
 
 def shared_metric_of(table: pd.DataFrame) -> str:
-    """The main metric that all of a table's systems have: a yes/no one if any is binary."""
-    having = table[table["metric"] == (metric := main_metric_of(table))]["condition"].nunique()
-    return metric if having == table["condition"].nunique() else "brier_binary"
+    """The same, but unless one was asked for, a yes/no one if any of the systems is binary."""
+    metric, systems = main_metric_of(table), table.groupby("metric")["condition"].nunique()
+    is_shared = systems.get(metric, 0) >= systems.get("brier_binary", 0)
+    return metric if is_shared or metric == current_look.get().metric else "brier_binary"

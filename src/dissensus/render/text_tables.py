@@ -28,6 +28,7 @@ class TextTable:
     quotes_items: bool = False  # so it is shown only behind a click
     sections: tuple[int, ...] = ()  # the rows that have a rule above them, in LaTeX
     two_level: bool = False  # in LaTeX, a heading "A: B" is B, under an A that spans its neighbours
+    is_wide: bool | None = None  # whether its float spans two columns; by default, if it needs them
 
     def text(self) -> str:
         """The caption and the table as plain text, for a terminal."""
@@ -70,7 +71,7 @@ class TextTable:
             multicolumn_format="c",
         )
         wide = len(self._tabulated(self.header, self.rows, "plain").partition("\n")[0]) > _COLUMN
-        kind = "table*" if wide else "table"
+        kind = "table*" if (wide if self.is_wide is None else self.is_wide) else "table"
         return "\n".join(
             [
                 rf"\begin{{{kind}}}[tbp]",

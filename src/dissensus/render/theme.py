@@ -19,7 +19,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from dissensus.render.display_names import readable
-from dissensus.render.look import Look, current_look
+from dissensus.render.look import Look, looking
 
 Styles = dict[str, dict[str, Any]]
 PALETTE = sns.color_palette("colorblind")
@@ -48,12 +48,8 @@ def themed(look: Look) -> Iterator[None]:
         "pdf.fonttype": 42,  # publishers refuse Type 3
         "svg.hashsalt": "dissensus",
     }
-    token = current_look.set(look)
-    try:
-        with mpl.rc_context(settings), readable(look.names):
-            yield
-    finally:
-        current_look.reset(token)
+    with mpl.rc_context(settings), looking(look), readable(look.names):
+        yield
 
 
 def _cjk_fonts() -> list[str]:

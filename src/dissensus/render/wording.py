@@ -10,6 +10,7 @@ _SCORES = {
     "brier_binary": "yes/no Brier score",
     "rps": "ranked probability score",
     "kl": "KL divergence",
+    "emd": "earth mover's distance",
 }
 
 

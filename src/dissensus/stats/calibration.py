@@ -1,12 +1,32 @@
 """Calibrators: functions from logits to logits, fitted on items that the model has not learnt."""
 
-from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import bdtr
 
 from dissensus.stats.scored import Scored, log_softmax
 
 TEMPERATURE_RANGE = (0.05, 20.0)
+
+
+CalibratorName = Literal["none", "temperature", "bias", "dirichlet", "median"]
+
+
+class Calibrator(NamedTuple):
+    """The map softmax(log q / T + bias + log q @ mixing)."""
+
+    temperature: float = 1
+    bias: list[float] | None = None
+    mixing: list[list[float]] | None = None
+
+    def __call__(self, logits: np.ndarray) -> np.ndarray:
+        """The calibrated log-probabilities."""
+        if self.bias is None:
+            return log_softmax(logits, self.temperature)
+        log_q = log_softmax(logits)
+        mixed = log_q @ np.array(self.mixing) if self.mixing else 0
+        return log_softmax(log_q / self.temperature + self.bias + mixed)
 
 
 def fit_temperature(
@@ -30,11 +50,8 @@ def fit_temperature(
     return float(np.exp(best.x)) if best.fun < error(0) else 1.0
 
 
-def fit_affine(
-    logits: np.ndarray, target: np.ndarray, *, full: bool
-) -> Callable[[np.ndarray], np.ndarray]:
-    """The map softmax(log q / T + c) with the least cross-entropy, which has a bias c for each
-    level.
+def fit_affine(logits: np.ndarray, target: np.ndarray, *, full: bool) -> Calibrator:
+    """The temperature, and the bias of each level, that have the least cross-entropy.
 
     This is bias-corrected temperature scaling (Alexandari, Kundaje and Shrikumar, 2020). If `full`,
     a matrix mixes the levels too, as in Dirichlet calibration (Kull and others, 2019). A weak ridge
@@ -70,7 +87,19 @@ def fit_affine(
         bounds=bounds,
         options={"maxiter": 200},
     )
-    return lambda others: mapped(log_softmax(others), best.x)
+    log_slope, bias, matrix = np.split(best.x, [1, 1 + levels])
+    mixing = matrix.reshape(levels, levels).tolist() if full else None
+    return Calibrator(float(np.exp(-log_slope[0])), bias.tolist(), mixing)
+
+
+def median_shares(q: np.ndarray, raters: np.ndarray | int) -> np.ndarray:
+    """The answer with the least expected EMD from the shares of so many raters' ratings.
+
+    Each of its cumulative shares is the median of Binomial(n, Q) / n, and not the mean Q.
+    """
+    n, cumulative = np.reshape(raters, (-1, 1)), np.clip(q.cumsum(1)[:, :-1], 0, 1)
+    below = sum((k < n) & (bdtr(k, np.maximum(n, k), cumulative) < 0.5) for k in range(n.max()))
+    return np.diff(below / n, axis=1, prepend=0, append=1)
 
 
 def against_annotators(scored: Scored) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,7 @@ that the metric is undefined on those items.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import entr
@@ -267,6 +268,11 @@ def disagreement_pearson(s: Scored) -> Sums:
     return pearson(s.disagreement, pair_distance(s.counts, ordered=False))
 
 
+def _of_single_ratings(s: Scored, column: int) -> Sums:
+    assert s.single is not None
+    return share(s.single[:, column], s.single[:, 2])
+
+
 @dataclass(frozen=True)
 class Metric:
     """A formula, its title, and what it can be applied to."""
@@ -277,9 +283,10 @@ class Metric:
     needs_levels: bool = False  # a probability for every level, which a binary model lacks
     needs_order: bool = False
     needs_cut: bool = False
-    needs_many_levels: bool = False  # on any other scale, it would add nothing
+    needs_many_levels: bool = False  # on any other scale it adds nothing, unless it is asked for
     needs_ratings: bool = True  # so it leaves out the items that have gold alone
     needs_gold_alone: bool = False  # some items that have no ratings
+    needs_single: bool = False  # a prediction for each annotator
     ranks: bool = True  # ECE does not: where annotators disagree, it penalises a perfect model
     undefined: str = ""  # when it is
     least: Callable[[Scored, float], float] | None = None  # its interval reaches down to this
@@ -287,7 +294,8 @@ class Metric:
     def applies(self, s: Scored) -> bool:
         """Whether it can be computed for these predictions."""
         suits = self.suits(binary=s.binary, ordered=s.ordered, has_cut=s.cut is not None)
-        suits = suits and (s.has_many_levels or not self.needs_many_levels)
+        suits = suits and (s.has_many_levels or s.main == "rps" or not self.needs_many_levels)
+        suits = suits and (s.single is not None if self.needs_single else not s.is_single_alone)
         return suits and not (self.needs_gold_alone and s.has_ratings.all())
 
     def suits(self, *, binary: bool, ordered: bool, has_cut: bool) -> bool:
@@ -309,12 +317,18 @@ class Metric:
             return lambda w: inner(w[:, s.has_ratings])
         return inner.spread_over(s.has_ratings)
 
+    @property
+    def sign(self) -> int:
+        """What its value is multiplied by, so that lower is better."""
+        return -1 if self.higher_is_better else 1
+
     def __call__(self, s: Scored) -> float:
         """Its value, with every item counted once."""
         return float(self.of(s)(np.ones((1, len(s))))[0])
 
 
 _ZERO = "a level that someone chose has probability 0, which makes it infinite"
+_UNPREDICTED = "there is no prediction for some of the ratings of the scored items"
 _NONE = "no item is mostly rated positive"
 METRICS = {
     "kl": Metric(kl, "KL", needs_levels=True, undefined=_ZERO),
@@ -378,6 +392,21 @@ METRICS = {
         True,
         needs_levels=True,
         undefined="no item has two ratings, or the disagreement is the same for all items",
+    ),
+    "error_rate": Metric(
+        partial(_of_single_ratings, column=0),
+        "Error rate",
+        needs_levels=True,
+        needs_single=True,
+        undefined=_UNPREDICTED,
+    ),
+    "distance": Metric(
+        partial(_of_single_ratings, column=1),
+        "Distance",
+        needs_levels=True,
+        needs_order=True,
+        needs_single=True,
+        undefined=_UNPREDICTED,
     ),
 }
 

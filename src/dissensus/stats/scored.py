@@ -52,6 +52,9 @@ class Scored:
     target: np.ndarray | None = None  # of cross_entropy, if not `p`
     bins: int = BINS  # of ECE
     flags: np.ndarray | None = None  # where the system has decided for itself
+    main: str | None = None  # the metric that was asked for, if it suits these predictions
+    single: np.ndarray | None = None  # what `single_errors` gives, if each annotator is predicted
+    is_single_alone: bool = False  # it says nothing of the crowd, so no other metric applies
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -64,13 +67,14 @@ class Scored:
     @property
     def main_metric(self) -> str:
         """The one that picks a model and gives the verdict on it."""
-        return "brier_binary" if self.binary else "rps" if self.has_many_levels else "brier"
+        usual = "brier_binary" if self.binary else "rps" if self.has_many_levels else "brier"
+        return self.main or usual
 
     def take(self, rows: np.ndarray) -> "Scored":
         """The predictions and ratings of some of the items."""
-        gold, target, flags = (
+        gold, target, flags, single = (
             None if values is None else values[rows]
-            for values in (self.gold, self.target, self.flags)
+            for values in (self.gold, self.target, self.flags, self.single)
         )
         return replace(
             self,
@@ -79,6 +83,7 @@ class Scored:
             gold=gold,
             target=target,
             flags=flags,
+            single=single,
         )
 
     def over_outputs(self) -> "Scored":

@@ -15,6 +15,7 @@ from dissensus.model.selection import on_first_split
 from dissensus.stats.bootstrap import bootstrap, enough_draws, holm, stars
 from dissensus.stats.claims import enough
 from dissensus.stats.metrics import measure
+from dissensus.study.settings import ComparisonSettings
 from dissensus.study.tables import BASELINE_COLUMNS, frame
 from dissensus.training.predictions import Predictions, by_system
 
@@ -91,28 +92,30 @@ def distinct_pairs(pairs: Sequence[Pair]) -> list[Pair]:
     return [pair for place, pair in enumerate(pairs) if not {pair, pair[::-1]} & set(pairs[:place])]
 
 
-def usual_metrics(runs: Sequence[Predictions]) -> list[str]:
-    """The metrics that are tested where none is named: those of the two papers."""
-    metrics = ["brier_binary", "f1", "brier", "rps"]
-    has_several_models = len({run.run.model for run in runs}) > 1
+def asked_pairs(runs: Sequence[Predictions], asked: ComparisonSettings) -> list[Pair]:
+    """Each system against any baseline that is named; or else, and for a paper, the usual pairs."""
+    systems = list(by_system(runs))
+    usual = usual_pairs(systems, ordered=runs[0].items.scale.ordered)
+    pairs = baseline_pairs(systems, asked.baseline) or usual
+    return distinct_pairs([*usual * asked.keeps_usual, *pairs])
+
+
+def asked_metrics(runs: Sequence[Predictions], asked: ComparisonSettings) -> list[str]:
+    """The metrics that are tested: those of the two papers, the main one, and any named."""
+    metrics = ["brier_binary", "f1", "brier", "rps", "distance", "error_rate"]
+    has_several_models = len({run.run.model for run in runs if not run.is_single_alone}) > 1
     if has_several_models or not runs[0].items.scale.ordered or runs[0].target is not None:
         metrics += ["accuracy", "accuracy_rated", "accuracy_gold", "cross_entropy", "kl"]
-    return metrics
+    named = [*filter(None, [runs[0].main]), *asked.test_metrics, *asked.further_metrics]
+    return list(dict.fromkeys([*metrics, *named]))
 
 
-def with_validation(
-    intervals: pd.DataFrame, runs: Sequence[Predictions], *, calibrated: bool
-) -> pd.DataFrame:
+def with_validation(intervals: pd.DataFrame, runs: Sequence[Predictions]) -> pd.DataFrame:
     """Add each system's score on the `validation` items, and whether it has `ats`."""
     scores: dict[tuple[System, Any], float] = {}
+    names = {"brier", "rps", "brier_binary", "accuracy", runs[0].main or "brier"}
     for system, seeds in by_system(on_first_split(runs)).items():
-        scored = [
-            run.calibrated("validation") if calibrated else run.scored("validation")
-            for run in seeds
-        ]
-        measured = pd.DataFrame(
-            measure(own, ("brier", "rps", "brier_binary", "accuracy")) for own in scored
-        )
+        measured = pd.DataFrame(measure(run.scored("validation"), names) for run in seeds)
         scores |= {(system, metric): value for metric, value in measured.mean().items()}
     scaling = {run.run.system for run in runs if run.temperatures is not None}
     systems = list(map(System._make, intervals[list(System._fields)].to_numpy()))
@@ -130,16 +133,11 @@ def compare(
     metrics: Sequence[str],
     pairs: Sequence[Pair],
     draws: int,
-    *,
-    calibrated: bool = False,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each system's intervals, and the tests of the pairs."""
     seeds = by_system(runs)
     first = next(iter(seeds.values()))
-    scored = {
-        system: [r.calibrated() if calibrated else r.scored("test") for r in own]
-        for system, own in seeds.items()
-    }
+    scored = {system: [run.scored("test") for run in own] for system, own in seeds.items()}
     estimates = bootstrap(
         scored,
         [r.test_groups for r in first],

@@ -14,6 +14,7 @@ from dissensus.core.labels import NO_LOSS, OUTSIDE, OUTSIDE_BINARY
 from dissensus.core.prediction_columns import SEEN
 from dissensus.core.runs import Run
 from dissensus.judges.other_tables import open_other, part_for
+from dissensus.judges.score.of_annotators import with_labels_as_shares
 from dissensus.judges.score.prediction_file import read_predicted
 from dissensus.reading.settings import Reading
 from dissensus.training.predictions import Predictions
@@ -24,9 +25,14 @@ SMOOTHING = 0.001  # the weight of the uniform distribution, in a prediction tha
 
 def read_outside(
     model: OutsideModel, ratings: Ratings, reading: Reading, cut: int | None
-) -> parquet.StoredPredictions:
-    """The file's log-probabilities of the items that it covers, less any that it was trained on."""
+) -> tuple[parquet.StoredPredictions, np.ndarray | None]:
+    """The file's log-probabilities of the items that it covers, less any that it was trained on.
+
+    If its rows name annotators, it also gives the probabilities for each rating, or NaN.
+    """
     table = part_for(open_other(Path(model.predictions), reading), reading)
+    if model.answer:
+        table = with_labels_as_shares(table, model.answer, reading, ratings.items.scale)
     read = read_predicted(table, ratings, cut, reading, model.probability)
     subjects = read.joined.subject_of_origin
     q = read.q.reindex(subjects).to_numpy()
@@ -38,7 +44,8 @@ def read_outside(
     q = np.where(has_zero, (1 - SMOOTHING) * q + SMOOTHING / q.shape[1], q)
     ids = list(compress(ratings.items.ids, is_covered))
     run = Run("", model.name, OUTSIDE_BINARY if read.binary else OUTSIDE, NO_LOSS, 0)
-    return parquet.StoredPredictions(run, None, ids, [""] * len(ids), np.log(q))
+    stored = parquet.StoredPredictions(run, None, ids, [""] * len(ids), np.log(q))
+    return stored, read.of_ratings(ratings, subjects)
 
 
 def beside(stored: parquet.StoredPredictions, seeds: Sequence[Predictions]) -> list[Predictions]:
@@ -76,6 +83,7 @@ def beside(stored: parquet.StoredPredictions, seeds: Sequence[Predictions]) -> l
                 logits=stored.logits[of_item[rows]],
                 temperatures=None,
                 setting="",
+                errors={},
             )
         )
     return runs

@@ -13,17 +13,30 @@ PRETRAINED = "results/encoders/{dataset}/{encoder}.json"
 FEATURES = "results/embeddings/{dataset}/{encoder}.npy"
 LAYERS = "results/embeddings/{dataset}/{encoder}/layers.npy"
 EMBEDDING = "results/embeddings/{dataset}/{encoder}.json"
+SHARD = "results/shards/embeddings/{dataset}/{encoder}/{shard}"  # the start of its files' names
+SHARD_ENDS = {"features": ".npy", "layers": ".layers.npy", "record": ".json"}
 RUN_NAME = "{encoder}/{model}/{label}/{loss}/seed{seed}"
 RUN = f"results/runs/{{dataset}}/{RUN_NAME}"
 BUDGET_RUN = f"results/budget/{{dataset}}/{{purchase}}{{size}}/{RUN_NAME}"
 FOLD_RUN = f"results/folds/{{dataset}}/{{scope}}/{RUN_NAME}"
 OUTSIDE = "results/outside/{dataset}/{model}.parquet"
+OUTSIDE_SINGLE = "results/outside/{dataset}/{model}/annotators.parquet"
+TRANSFER = "results/transfer/{dataset}/{encoder}/{target}.parquet"
 PERSONAL = "results/personal/{dataset}.json"
 AUDIT = "results/audit/{dataset}"
 EVALUATION = "results/evaluation/{dataset}/{encoder}"
+ERRORS = f"{EVALUATION}/errors.parquet"
+TRANSFER_FIGURE = "results/figures/transfer.{kind}"
 MODEL = "results/models/{dataset}"
 # Snakemake deletes a rule's outputs, so of these two folders only a hidden file is an output.
 AUDIT_WRITTEN, MODEL_WRITTEN = f"{AUDIT}/.written", f"{MODEL}/.written"
+# A `batch` is the name of a file to be predicted, after that of any dataset and a slash.
+BATCH, BATCH_SHARD = "results/shards/rows/{batch}", "results/shards/predictions/{batch}/{shard}"
+PREDICTED, PREDICTED_NOTE = (
+    "results/predictions/{batch}.parquet",
+    "results/predictions/{batch}.json",
+)
+LAYOUT = "layout.json"  # in a batch's folder, beside each shard's rows
 OUTDATED = "results/outdated"  # what an earlier release wrote, and no rule renews
 REPORT = "results/report.html"
 OVERVIEW = "results/summary.txt"

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from dissensus.core import locations
-from dissensus.study.parsing import read_yaml
+from dissensus.core.checking import read_yaml
 from dissensus.study.settings import Study
 from dissensus.training.settings import MODELS
 
@@ -15,9 +15,9 @@ def config_schema() -> dict[str, Any]:
     schema = Study.model_json_schema()
     types, keys = schema["$defs"], schema["properties"]
     del schema["required"]
-    for name in ("StudyDataset", "Encoder", "Model"):  # a built-in name brings the other keys
+    for name in ("DatasetEntry", "Encoder", "Model"):  # a built-in name brings the other keys
         types[name] |= {"type": ["object", "string"], "required": ["name"]}
-    for owner in (keys, types["StudyDataset"]["properties"]):
+    for owner in (keys, types["DatasetEntry"]["properties"]):
         del owner["outside_models"]
         entry = {"anyOf": [{"$ref": "#/$defs/Model"}, {"$ref": "#/$defs/OutsideModel"}]}
         owner["models"] = {"type": ["array", "null"], "items": entry, "minItems": 1}
@@ -25,7 +25,7 @@ def config_schema() -> dict[str, Any]:
     for key in model.keys() - {"name", "conditions"}:
         model[key] = {"anyOf": [model[key], {"type": "array", "items": model[key], "minItems": 1}]}
     model["like"] = {"enum": list(MODELS)}
-    types["StudyDataset"]["properties"]["scale"]["anyOf"].append({"type": "string"})
+    types["DatasetEntry"]["properties"]["scale"]["anyOf"].append({"type": "string"})
 
     comments = dict(
         re.findall(r"^(\w+):.*?  # (.*)", locations.DEFAULTS.read_text("utf-8"), re.MULTILINE)

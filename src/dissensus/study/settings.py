@@ -1,7 +1,6 @@
 """A whole study, and the runs that it asks for."""
 
 import re
-from collections.abc import Callable
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import (
@@ -10,10 +9,12 @@ from pydantic import (
     model_validator,
 )
 
+from dissensus.core import locations
+from dissensus.core.checking import no_repeat
 from dissensus.core.errors import InputError, listing, quoted, suggestion
 from dissensus.core.labels import LABELS, NO_LOSS, OUTSIDE, label_named
 from dissensus.core.losses import LOSSES
-from dissensus.core.own_parts import OwnPart, is_own
+from dissensus.core.own_parts import OwnPart, is_own, without_sweep
 from dissensus.core.runs import Condition, Run, System
 from dissensus.core.scale import Level
 from dissensus.core.settings import (
@@ -27,12 +28,15 @@ from dissensus.core.settings import (
     Share,
     Strict,
     Text,
-    Texts,
 )
-from dissensus.reading.settings import INPUT_KINDS, Dataset
-from dissensus.stats.metrics import metric_named
-from dissensus.training.settings import Encoder, Model, OutsideModel
+from dissensus.stats.calibration import CalibratorName
+from dissensus.stats.metrics import METRICS
+from dissensus.study.analyses import ANALYSES
+from dissensus.training.datasets import Batch, Batches, DatasetEntry
+from dissensus.training.grid import Grid
+from dissensus.training.settings import ENCODERS, MODELS, Encoder, Model, OutsideModel
 
+MOST_FREQUENT = "most_frequent"  # the baseline for single annotators, as a model
 PAPER_NAMES = ("zhang_coltekin", "uma_almanea_poesio")
 
 
@@ -49,43 +53,10 @@ MetricName = Annotated[
 ]
 
 
-class StudyDataset(Dataset):
-    """A dataset, with what a study does differently for it."""
-
-    soft_label: str | None = None  # what cross_entropy is scored against
-    official_metric: Literal["emd", "cross_entropy", "dist_ce"] | None = (
-        None  # of a shared task; it is tested too
-    )
-    by: Texts = []
-    encoders: Annotated[list[Encoder], Field(min_length=1)] | None = None
-    models: Annotated[list[Model], Field(min_length=1)] | None = None
-    outside_models: list[OutsideModel] = []  # the entries of `models` that have `predictions`
-    conditions: Conditions | None = None
-    seeds: Seeds | None = None
-    english: bool | None = None  # whether the texts are; by default, they are looked at
-    optional: bool = False  # it is left out unless the mirror has the files that cannot be fetched
-    published_as: str | None = None  # whose published figures stand beside this dataset's
-
-    @property
-    def recommended(self) -> Condition:
-        """The label and the loss that serve such ratings best."""
-        return Condition.parse("normalised/ce" if self.nominal else "likert_soft/cum_ce")
-
-    @model_validator(mode="after")
-    def _soft_label_is_a_distribution(self) -> Self:
-        soft = [name for name, label in LABELS.items() if label.whole]
-        if self.soft_label and self.soft_label not in soft:
-            raise ValueError(
-                f"soft_label: {quoted(self.soft_label)} is no distribution over the levels. "
-                f"{suggestion(self.soft_label, soft)}"
-            )
-        return self
-
-
 class Study(Strict):
     """The top-level keys. resources/defaults.yaml explains each, and gives its default."""
 
-    datasets: Annotated[list[StudyDataset], Field(min_length=1)]
+    datasets: list[DatasetEntry]
     encoders: Annotated[list[Encoder], Field(min_length=1)]
     models: Annotated[list[Model], Field(min_length=1)]
     outside_models: list[OutsideModel] = []  # the entries of `models` that have `predictions`
@@ -94,7 +65,9 @@ class Study(Strict):
     split_seed: int
     resplit: bool
     temperatures: Annotated[list[Positive], Field(min_length=1)]
-    calibrators: Annotated[list[Literal["temperature", "bias", "dirichlet"]], Field(min_length=1)]
+    calibrators: Annotated[list[CalibratorName], Field(min_length=1)]
+    table_calibrator: Literal["none", "best"]
+    analyses: list[str] | None
     metrics: list[OwnPartName]
     baseline: SystemName | None
     test_metrics: list[MetricName]
@@ -112,6 +85,8 @@ class Study(Strict):
     figure_width: Annotated[float, Field(ge=3, le=20)]
     figure_formats: Annotated[list[Literal["pdf", "png", "svg"]], Field(min_length=1)]
     display_names: dict[Text, Text]
+    predict: Batches
+    shard_size: Count | None
     device: Device
     jobs_per_gpu: Count
     budget: bool
@@ -123,6 +98,16 @@ class Study(Strict):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if not (self.datasets or self.predict):
+            raise ValueError("datasets: the list is empty. Name a dataset, such as vader.")
+        for name, batch in self.batches.items():
+            if bool(batch.model) == ("/" in name):
+                raise ValueError(
+                    f"predict: {name}: at the top of a config each file needs a `model`, as in "
+                    "{model: FOLDER, path: FILE}. In a dataset it takes that dataset's."
+                )
+        if clash := self.predict.keys() & {dataset.name for dataset in self.datasets}:
+            raise ValueError(f"predict: {listing(clash)} is also a dataset's name. Rename it.")
         if self.precision and self.recall:
             raise ValueError("precision and recall: one threshold serves one of them.")
         flag_aim = self.precision or self.recall
@@ -142,34 +127,65 @@ class Study(Strict):
         frozen = {model.name for model in models if not model.implementation.trains_encoder}
         if both := frozen & set(self.finetuned):
             raise ValueError(f"models: {listing(both)} is both fine-tuned and frozen. Rename one.")
-        _no_repeat("datasets", [dataset.name for dataset in self.datasets])
+        no_repeat("datasets", [dataset.name for dataset in self.datasets])
         for dataset in self.datasets:
-            _no_repeat("encoders", [encoder.name for encoder in self.encoders_of(dataset)])
-            trained = self.models_of(dataset)
-            _no_repeat("models", [model.name for model in trained])
-            families = dict.fromkeys(model.family for model in trained)
-            _no_repeat("models", [*families, *(model.name for model in self.outside_of(dataset))])
-            for model in self.models_of(dataset):
-                self._check_model(model, dataset)
-            if self.per_annotator and all(
-                label_named(c.label).binary for c in self.all_conditions(dataset)
-            ):
-                raise ValueError(
-                    f"per_annotator needs a model of all the levels, and {dataset.name} has yes/no "
-                    "conditions alone. Add likert_soft/cum_ce."
-                )
-            if self.select_by:
-                self._check_select_by(self.select_by, dataset)
-            for encoder in self.encoders_of(dataset):
+            (grid := self.grid(dataset)).check(self.select_by, per_annotator=self.per_annotator)
+            families = dict.fromkeys(model.family for model in grid.models)
+            no_repeat("models", [*families, *(model.name for model in self.outside_of(dataset))])
+            for encoder in grid.encoders:
                 if self.budget:
                     self.budget_runs(dataset, encoder.name)
-                if bool(encoder.model) != bool(INPUT_KINDS[dataset.kind].encoder):
+                if encoder.averaged:
                     raise ValueError(
-                        f"encoders: {encoder.name} does not suit {dataset.name}. The encoder "
-                        "`features` is for datasets with `features`, and they take no other."
+                        f"encoders: {encoder.name}: averaged is for `train` and `fit`. Remove it."
                     )
+            self._check_targets(dataset)
         self._check_names()
+        self._check_display_names()
         return self
+
+    def _check_targets(self, dataset: DatasetEntry) -> None:
+        """Refuse a dataset in `test_on` on which this one's runs could not be scored."""
+        known = {other.name: other for other in self.datasets if other is not dataset}
+        for name in dataset.test_on:
+            if not (target := known.get(name)):
+                raise ValueError(
+                    f"test_on: {quoted(name)} is no other dataset of this study. List it under "
+                    "`datasets` too."
+                )
+            shares_encoders = all(
+                own in self.encoders_of(target) for own in self.encoders_of(dataset)
+            )
+            if target.kind != dataset.kind or not shares_encoders:
+                raise ValueError(
+                    f"test_on: {name} needs the kind of input and all the encoders of "
+                    f"{dataset.name}. Give both the same `encoders`."
+                )
+            if target.has_questions or dataset.has_questions:
+                raise ValueError("test_on is for datasets of one question. List each by itself.")
+
+    def _check_display_names(self) -> None:
+        """Refuse a name that matches nothing. The built-in ones may be listed in any study."""
+        known = {
+            *LABELS,
+            *LOSSES,
+            *MODELS,
+            *ENCODERS,
+            *locations.names(locations.CATALOGUE),
+            MOST_FREQUENT,
+        }
+        for dataset in self.datasets:
+            known |= {dataset.name, *(encoder.name for encoder in self.encoders_of(dataset))}
+            for system in self.systems_of(dataset):
+                for name in map(without_sweep, (*system[1:], str(system.condition))):
+                    known |= {name, name.partition("(")[0]}
+        of_questions = tuple(f"{own.name}_" for own in self.datasets if own.has_questions)
+        for name in self.display_names:
+            if without_sweep(name) not in known and not name.startswith(of_questions):
+                raise ValueError(
+                    f"display_names: nothing in the study is called {quoted(name)}. "
+                    f"{suggestion(name, sorted(known))}"
+                )
 
     def _check_names(self) -> None:
         """Refuse a system or a metric that is named and that the study does not have."""
@@ -183,68 +199,26 @@ class Study(Strict):
                     raise ValueError(
                         f"{key}: the study has no system {quoted(name)}. {suggestion(name, known)}"
                     )
+        for name in self.analyses or ():
+            if name not in ANALYSES:
+                raise ValueError(
+                    f"analyses: there is no {quoted(name)}. {suggestion(name, ANALYSES)}"
+                )
         for key in ("test_metrics", "table_metrics"):
             for name in getattr(self, key):
-                from dissensus.stats.metrics import METRICS  # SciPy is slow to import
-
                 if name not in METRICS and name not in self.metrics:
                     raise ValueError(
                         f"{key}: unknown metric {quoted(name)}. {suggestion(name, METRICS)} List "
                         "one of your own under `metrics` too."
                     )
 
-    def _check_model(self, model: Model, dataset: StudyDataset) -> None:
-        _no_repeat("conditions", list(map(str, self.conditions_of(dataset, model))))
-        for condition in self.conditions_of(dataset, model):
-            check_fits(condition, dataset)
-            if model.ats and label_named(condition.label).output == "mean":
-                raise ValueError(f"models: {model.name}: ats scales logits; {condition} has none.")
-        if model.implementation.trains_encoder and dataset.kind != "text":
-            raise ValueError(
-                f"models: {model.name}: fine-tuning is for whole texts, which {dataset.name} "
-                "does not "
-                "have. Give that dataset its own `models`."
-            )
-        first = {m.name: m for m in self.models_of(dataset) if not m.after}
-        if model.after and model.after not in first:
-            raise ValueError(
-                f"models: {model.name}: after must name a model that has no after itself, not "
-                f"{quoted(model.after)}. {suggestion(model.after, first)}"
-            )
-        if not model.after:
-            return
-        for condition in self.conditions_of(dataset, first[model.after]):
-            if label_named(condition.label).output != "levels":
-                raise ValueError(
-                    f"models: {model.name}: after chooses by accuracy over the levels, which does "
-                    f"not suit {condition}. Take it out of the conditions."
-                )
-
-    def _check_select_by(self, name: str, dataset: StudyDataset) -> None:
-        from dissensus.stats.metrics import METRICS  # SciPy is slow to import
-
-        binary = all(
-            label_named(condition.label).binary for condition in self.all_conditions(dataset)
-        )
-        has_cut = not dataset.nominal or dataset.positive_from is not None
-        usable = [
-            key
-            for key, metric in METRICS.items()
-            if metric.ranks
-            and metric.suits(binary=binary, ordered=not dataset.nominal, has_cut=has_cut)
-        ]
-        if name not in METRICS:
-            raise ValueError(
-                f"select_by: unknown metric {quoted(name)}. {suggestion(name, usable)}"
-            )
-        if name not in usable:
-            fault = f"does not apply to the models of {dataset.name}"
-            fault = (
-                fault
-                if metric_named(name).ranks
-                else "penalises a perfect model where annotators disagree"
-            )
-            raise ValueError(f"select_by: {name} {fault}. Choose from {listing(usable, 30)}.")
+    @property
+    def batches(self) -> dict[str, Batch]:
+        """Every file to predict, by its name after that of any dataset and a slash."""
+        own = {
+            f"{d.name}/{name}": batch for d in self.datasets for name, batch in d.predict.items()
+        }
+        return own | self.predict
 
     @property
     def risk_targets(self) -> dict[str, float | None]:
@@ -258,82 +232,62 @@ class Study(Strict):
         models = [model for dataset in self.datasets for model in self.models_of(dataset)]
         return sorted({model.name for model in models if model.implementation.trains_encoder})
 
-    def encoders_of(self, dataset: StudyDataset) -> list[Encoder]:
+    def encoders_of(self, dataset: DatasetEntry) -> list[Encoder]:
         """The dataset's own encoders, or else the study's."""
         return dataset.encoders or self.encoders
 
-    def models_of(self, dataset: StudyDataset) -> list[Model]:
+    def models_of(self, dataset: DatasetEntry) -> list[Model]:
         """The dataset's own models, or else the study's."""
         return dataset.models or self.models
 
-    def seeds_of(self, dataset: StudyDataset) -> list[int]:
+    def seeds_of(self, dataset: DatasetEntry) -> list[int]:
         """The dataset's own seeds, or else the study's."""
         return dataset.seeds or self.seeds
 
-    def outside_of(self, dataset: StudyDataset) -> list[OutsideModel]:
+    def grid(self, dataset: DatasetEntry) -> Grid:
+        """What is trained on a dataset."""
+        return Grid(
+            dataset,
+            self.encoders_of(dataset),
+            self.models_of(dataset),
+            dataset.conditions or self.conditions,
+            self.seeds_of(dataset),
+        )
+
+    def outside_of(self, dataset: DatasetEntry) -> list[OutsideModel]:
         """The dataset's own models from elsewhere or, if it lists no models, the study's."""
         return dataset.outside_models or ([] if dataset.models else self.outside_models)
 
-    def _written_conditions(self, dataset: StudyDataset, model: Model) -> list[Condition]:
-        return model.conditions or ([] if model.after else dataset.conditions or self.conditions)
-
-    def conditions_of(self, dataset: StudyDataset, model: Model) -> list[Condition]:
-        """A model's conditions, with each setting of a sweep as one.
-
-        A model that waits for another's best has only those that it names.
-        """
-        return [
-            one for written in self._written_conditions(dataset, model) for one in written.variants
-        ]
-
-    def swept_conditions(self, dataset: StudyDataset) -> dict[str, str]:
+    def swept_conditions(self, dataset: DatasetEntry) -> dict[str, str]:
         """For each setting of a sweep over a condition's arguments, the sweep as written."""
         written = (
-            c for model in self.models_of(dataset) for c in self._written_conditions(dataset, model)
+            c
+            for model in self.models_of(dataset)
+            for c in self.grid(dataset).written_conditions(model)
         )
         return {str(one): str(sweep) for sweep in written for one in sweep.variants if one != sweep}
 
-    def systems_of(self, dataset: StudyDataset) -> list[System]:
+    def systems_of(self, dataset: DatasetEntry) -> list[System]:
         """What the dataset's tables compare, with no encoder and no condition of `after`."""
         trained = [
             System("", model.family, *condition)
             for model in self.models_of(dataset)
-            for condition in self._written_conditions(dataset, model)
+            for condition in self.grid(dataset).written_conditions(model)
         ]
         outside = [System("", model.name, OUTSIDE, NO_LOSS) for model in self.outside_of(dataset)]
         return list(dict.fromkeys(trained + outside))
 
-    def own_parts(self, dataset: StudyDataset) -> list[OwnPart]:
+    def own_parts(self, dataset: DatasetEntry) -> list[OwnPart]:
         """Every label, loss, network and metric of the user's own that the dataset uses."""
         networks = [model.network for model in self.models_of(dataset) if model.network]
-        parts = [part for condition in self.all_conditions(dataset) for part in condition.own_parts]
+        parts = [
+            part for condition in self.grid(dataset).all_conditions for part in condition.own_parts
+        ]
         return parts + list(map(OwnPart.parse, [*networks, *self.metrics]))
 
-    def all_conditions(self, dataset: StudyDataset) -> list[Condition]:
-        """The conditions of all the dataset's models."""
-        return [c for model in self.models_of(dataset) for c in self.conditions_of(dataset, model)]
-
-    def runs_of(
-        self, dataset: StudyDataset, encoder: str, best: Callable[[str], Condition] | None = None
-    ) -> list[Run]:
-        """A dataset's runs on one encoder. Any that wait for a `best` condition need it."""
-        return [
-            Run(encoder, model.name, *condition, seed)
-            for model in self.models_of(dataset)
-            for condition in dict.fromkeys(
-                self.conditions_of(dataset, model)
-                + ([best(model.after)] if model.after and best else [])
-            )
-            for seed in self.seeds_of(dataset)
-        ]
-
-    def fold_run(self, dataset: StudyDataset) -> Run:
-        """What cross-fitting trains: the built-in `tuned`, on the first encoder."""
-        return Run(self.encoders_of(dataset)[0].name, "tuned", *dataset.recommended, 0)
-
-    def budget_runs(self, dataset: StudyDataset, encoder: str) -> list[Run]:
+    def budget_runs(self, dataset: DatasetEntry, encoder: str) -> list[Run]:
         """The seeds that smaller budgets repeat: `tuned` at `cum_ce`, or the first alternative."""
-        finetuned, every = self.finetuned, self.runs_of(dataset, encoder)
+        finetuned, every = self.finetuned, self.grid(dataset).runs(encoder)
         runs = [run for run in every if label_named(run.label).raw and run.model not in finetuned]
         if not runs:
             raise InputError(
@@ -344,29 +298,13 @@ class Study(Strict):
         return [run for run in runs if run.system == first.system]
 
 
-def check_fits(condition: Condition, dataset: StudyDataset) -> None:
-    """Refuse a condition that needs an order, or a positive level, which the dataset lacks."""
-    label, loss = label_named(condition.label), LOSSES.get(condition.loss)
-    no_cut = label.binary and dataset.positive_from is None
-    if dataset.nominal and (no_cut or label.needs_order or (loss and loss.needs_order)):
-        raise ValueError(
-            f"conditions: {condition} needs ordered levels, and {dataset.name} is nominal. "
-            "Give that dataset `conditions: [majority/ce, normalised/ce]`."
-        )
-
-
-def _no_repeat(key: str, names: list[str]) -> None:
-    for name in names:
-        if names.count(name) > 1:
-            raise ValueError(f"{key}: {quoted(name)} is listed twice. Name each once.")
-
-
 class MetricSettings(NamedTuple):
     """What decides a metric's value, beside the predictions and the items."""
 
     positive_from: Level | None = None
     soft_label: str | None = None  # what cross_entropy is scored against
     ece_bins: int = 10
+    main: str | None = None  # the metric that `select_by` names
 
 
 class ComparisonSettings(NamedTuple):

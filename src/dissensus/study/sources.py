@@ -4,22 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dissensus.core import locations, storage
+from dissensus.core import storage
+from dissensus.core.checking import read_yaml
 from dissensus.core.errors import InputError, listing
-from dissensus.reading.datasets import dataset_entry
+from dissensus.reading.catalogue.entries import as_keys
+from dissensus.reading.datasets import config_file, dataset_entry
 from dissensus.study import paths
-from dissensus.study.parsing import parse_study, read_yaml, with_defaults
+from dissensus.study.parsing import parse_study, with_defaults
 from dissensus.study.user_paths import anchored, relocated
-
-
-def config_file(names: Sequence[str]) -> Path | None:
-    """The config that these names stand for, if any. No name at all means the quick start."""
-    if not names:
-        return locations.QUICK_START
-    path = Path(names[0])
-    if not path.is_file() and names[0] in locations.names(locations.STUDIES):
-        return locations.STUDIES / f"{names[0]}.yaml"
-    return path if path.suffix.lower() in (".yaml", ".yml") and len(names) == 1 else None
 
 
 def settings_of(
@@ -41,17 +33,12 @@ def settings_of(
     if mirror:
         settings["mirror"] = str(Path(mirror).absolute())
     if keys:
-        if len(settings["datasets"]) > 1:
+        if len(settings["datasets"]) != 1:
             raise InputError(
-                f"{path} has several datasets, so set {listing(keys)} in it, not as flags."
+                f"{path} has several datasets or none, so set {listing(keys)} in it, not as flags."
             )
         settings["datasets"] = [as_keys(settings["datasets"][0]) | dict(keys)]
     return settings
-
-
-def as_keys(entry: str | dict[str, Any]) -> dict[str, Any]:
-    """An entry of `datasets` as a mapping, also where it is a bare name."""
-    return {"name": entry} if isinstance(entry, str) else entry
 
 
 def check_study_folder(out: Path) -> None:

@@ -11,10 +11,10 @@ from dissensus.model.build import build_model, item_inputs
 from dissensus.model.model_folders import REFUSED, model_folders
 from dissensus.model.record import ModelRecord
 from dissensus.model.stored import (
-    ENCODER,
     RECORD,
     StoredModel,
     check_unchanged,
+    encoder_folders,
     is_unchanged,
     read_model,
 )
@@ -116,8 +116,7 @@ def _single_run(folder: Path) -> StoredModel:
         [(folder / paths.WEIGHTS).read_bytes()],
         item_inputs(items, [], blocks, embedding.truncated_items),
         dataset=run.dataset,
-        encoder=encoder
-        and _found(encoder, results.parent / encoder.model, file(paths.MODEL) / ENCODER),
+        encoder=encoder and _found(encoder, results.parent, file(paths.MODEL)),
         replace=summary.replace,
         credit=summary.credit,
         resplit=run.resplit,
@@ -125,9 +124,11 @@ def _single_run(folder: Path) -> StoredModel:
     return replace(model, folder=folder)
 
 
-def _found(encoder: Pretrained, *folders: Path) -> Pretrained:
-    """The encoder in the first of these folders that has it, as a study may have been moved."""
-    placed = [encoder.at(folder) for folder in folders]
-    if not (whole := next(filter(is_unchanged, placed), None)):
-        check_unchanged(placed[0])
-    return whole or placed[0]
+def _found(encoder: Pretrained, study: Path, model: Path) -> Pretrained:
+    """The encoder in its own folders or, as a study may have been moved, in its model's."""
+    folders = [
+        study / part.model if is_unchanged(part.at(study / part.model)) else model / inside
+        for part, inside in zip(encoder.singles, encoder_folders(encoder), strict=True)
+    ]
+    check_unchanged(placed := encoder.at(*folders))
+    return placed

@@ -1,12 +1,15 @@
 """A study's stored predictions, beside the items that they are about."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from numpy.lib.format import open_memmap
 
 from dissensus.core import migrations, parquet, storage
@@ -54,9 +57,28 @@ def load_predictions(
                 target=target(run.seed),
                 budget=budget,
                 bins=settings.ece_bins,
+                main=settings.main,
             )
         )
     return loaded
+
+
+def write_errors(path: Path, runs: Sequence[Predictions]) -> None:
+    """Store each run's error on the validation items under each calibrator."""
+    rows = [
+        {"run": str(tuple(run.run)), "calibrator": name, "error": error}
+        for run in runs
+        for name, error in run.errors.items()
+    ]
+    parquet.write_table(path, pa.Table.from_pylist(rows))
+
+
+def with_stored_errors(runs: Sequence[Predictions], paths: Sequence[Path]) -> list[Predictions]:
+    """The runs with what `write_errors` stored of them."""
+    errors = defaultdict[str, dict[str, float]](dict)
+    for row in (row for path in paths for row in parquet.read_table(path).to_pylist()):
+        errors[row["run"]][row["calibrator"]] = row["error"]
+    return [replace(run, errors=errors[str(tuple(run.run))]) for run in runs]
 
 
 def _named_by_folder(path: Path) -> tuple[Run, Budget | None]:

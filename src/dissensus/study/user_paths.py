@@ -7,9 +7,11 @@ from typing import Any
 
 from dissensus.core.errors import InputError
 from dissensus.core.user_code import is_defined
+from dissensus.reading.datasets import dataset_entry
 from dissensus.reading.settings import INPUT_KINDS, PATH_KEYS
-from dissensus.study.parsing import parse_dataset
-from dissensus.study.settings import Study, StudyDataset
+from dissensus.study.settings import Study
+from dissensus.training.datasets import DatasetEntry
+from dissensus.training.parsing import parse_dataset
 
 
 def anchored(settings: dict[str, Any], base: Path) -> dict[str, Any]:
@@ -23,7 +25,7 @@ def relocated(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     A file that is gone from its place is looked for where it would be if it had moved along.
     """
     if not (before := settings.get("written_in")):
-        return settings
+        return _with_paths(settings, Path)
 
     def follow(name: str) -> Path:
         moved = Path(os.path.normpath(folder.resolve() / os.path.relpath(name, before)))
@@ -51,9 +53,21 @@ def _with_paths(settings: dict[str, Any], place: Callable[[str], Path]) -> dict[
         is_folder = key == "model" and value and place(value).is_dir()  # and no hub id
         if value and (key in (*PATH_KEYS, "mirror", "loss_folder", "predictions") or is_folder):
             changed[key] = placed(value)
-        elif value and key in ("datasets", "encoders", "models"):
+        elif value and key == "predict":
+            changed[key] = {name: _batch_with_paths(batch, place) for name, batch in value.items()}
+        elif value and key in ("datasets", "encoders", "parts", "models"):
             changed[key] = [_with_paths(v, place) if isinstance(v, dict) else v for v in value]
+    if "name" in changed and isinstance(path := changed.get("path"), str) and Path(path).is_dir():
+        files = dataset_entry([path], Path())  # as for a folder on the command line
+        changed = files | changed | {"path": files["path"]}
     return changed
+
+
+def _batch_with_paths(batch: Any, place: Callable[[str], Path]) -> dict[str, Any]:
+    keys = {"path": batch} if isinstance(batch, str) else batch
+    return keys | {
+        key: str(place(keys[key])) for key in ("path", "model", "images") if keys.get(key)
+    }
 
 
 def check_paths(study: Study, origin: str = "config") -> None:
@@ -63,6 +77,13 @@ def check_paths(study: Study, origin: str = "config") -> None:
             f"{origin}: mirror: there is no folder {Path(study.mirror).absolute()}. "
             "Correct the path, or remove the key."
         )
+    for name, batch in study.batches.items():
+        for path in map(Path, filter(None, [batch.path, batch.model, batch.images])):
+            if not path.exists():
+                raise InputError(
+                    f"{origin}: predict: {name}: there is no {path.absolute()}. Correct the path; "
+                    "a relative one starts at the working directory."
+                )
     losses = Path(study.loss_folder or ".").absolute()
     for dataset in study.datasets:
         folders = dataset.media if INPUT_KINDS[dataset.kind].form == "file" else []
@@ -90,7 +111,7 @@ def check_paths(study: Study, origin: str = "config") -> None:
 def available(study: Study) -> Study:
     """The study less each `optional` dataset whose files the user has yet to supply."""
 
-    def supplied(dataset: StudyDataset) -> bool:
+    def supplied(dataset: DatasetEntry) -> bool:
         by_hand = [name for name in dataset.paths if (s := dataset.sources.get(name)) and s.request]
         return all(study.mirror and Path(study.mirror, dataset.name, n).is_file() for n in by_hand)
 

@@ -1,9 +1,9 @@
 """A run's logits, beside the items that they are about."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from dissensus.core.counts import binarise, distribution
 from dissensus.core.items import Items
 from dissensus.core.labels import label_named
 from dissensus.core.runs import FOLDS, Budget, Run, System
-from dissensus.stats.calibration import fit_affine, fit_temperature
+from dissensus.stats.calibration import Calibrator, fit_affine, fit_temperature, median_shares
+from dissensus.stats.metrics import METRICS
 from dissensus.stats.scored import BINS, Scored, log_softmax
 
 # As a side: the validation items, and the training items too if they are predicted out of fold.
@@ -33,11 +34,18 @@ class Predictions:
     budget: Budget | None = None
     bins: int = BINS  # of ECE
     setting: str = ""  # which of a sweep it is
+    main: str | None = None  # the metric that was asked for
+    errors: Mapping[str, float] = field(default_factory=dict)  # on validation items, by calibrator
+    median_of: int | None = None  # the answer is the median for so many raters
+    is_cut: bool = False  # the logits are of negative and positive, whatever its label
+    # From some rows and their log-probabilities to `single_errors`, if annotators are predicted.
+    single: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+    is_single_alone: bool = False
 
     @property
     def binary(self) -> bool:
         """Whether the logits are of negative and positive, and not of the levels."""
-        return label_named(self.run.label).binary
+        return self.is_cut or label_named(self.run.label).binary
 
     @cached_property
     def test_rows(self) -> np.ndarray:
@@ -66,8 +74,20 @@ class Predictions:
         if side != "test" and not self.items.rated[rows].all():
             target = None
         log_q = log_softmax(logits, temperature)
+        single = self.single(rows, log_q) if self.single and not self.binary else None
+        if self.median_of:
+            with np.errstate(divide="ignore"):
+                log_q = np.log(median_shares(np.exp(log_q), self.median_of))
+        ordered, main = self.items.scale.ordered, self.main
+        if main and not METRICS[main].suits(
+            binary=self.binary, ordered=ordered, has_cut=bool(self.cut)
+        ):
+            main = None
         return Scored(
-            counts, log_q, self.cut, self.items.scale.ordered, self.binary, gold, target, self.bins
+            *(counts, log_q, self.cut, ordered, self.binary, gold, target, self.bins),
+            main=main,
+            single=single,
+            is_single_alone=self.is_single_alone,
         )
 
     def calibrated(self, side: str = "test") -> Scored:
@@ -79,7 +99,7 @@ class Predictions:
         shares = distribution(self.items.counts[self.training_rows]).mean(0, keepdims=True)
         with np.errstate(divide="ignore"):
             guess = np.log(binarise(shares, self.cut) if self.binary else shares)
-        return replace(self.scored("test"), log_q=guess.repeat(len(self.test_rows), 0))
+        return replace(self.scored("test"), log_q=guess.repeat(len(self.test_rows), 0), single=None)
 
     def has_split_of(self, other: "Predictions") -> bool:
         """Whether the two runs have the same validation items and the same test items."""
@@ -101,26 +121,34 @@ class Predictions:
         """Whether the validation items are predicted, as an outside model may skip them."""
         return bool((self.sides == "validation").any())
 
-    def under(self, calibrator: str) -> "Predictions":
-        """These predictions after the calibrator "temperature", "bias" or "dirichlet".
+    def under(self, calibrator: str, *, cross_fitted: bool = True) -> "Predictions":
+        """These predictions after a calibrator. Without validation items, they stay as they are.
 
-        The items that it is fitted on are cross-fitted. Or the calibrator with the most terms would
-        always look best on them, and be chosen.
+        The items that it is fitted on are `cross_fitted`, where they matter. Or the calibrator with
+        the most terms would always look best on them, and be chosen.
         """
-        logits = self._fitted(calibrator)(self.logits)
+        if calibrator == "none" or not self.has_validation:
+            return self
+        logits = self.fitted(calibrator)(self.logits)
         folds = self.items.group_codes[self.rows] % FOLDS
-        for fold in range(FOLDS):
+        for fold in range(FOLDS if cross_fitted else 0):
             is_held = (folds == fold) & (self.sides != "test")
             others = self._without(is_held)
             if is_held.any() and len(others._side(DEVELOPMENT)[0]):
-                logits[is_held] = others._fitted(calibrator)(self.logits[is_held])
-        return replace(self, logits=logits)
+                logits[is_held] = others.fitted(calibrator)(self.logits[is_held])
+        return replace(self, logits=logits, median_of=self.raters_under(calibrator))
 
-    def _fitted(self, calibrator: str) -> Callable[[np.ndarray], np.ndarray]:
-        """The calibrator as a function of logits, fitted on the development items."""
-        if calibrator == "temperature":
-            return partial(log_softmax, temperature=self.fitted_temperature)
-        return fit_affine(*self._development, full=calibrator == "dirichlet")
+    def fitted(self, calibrator: str) -> Calibrator:
+        """The calibrator, fitted on the development items. `median` starts from a temperature."""
+        if calibrator in ("bias", "dirichlet"):
+            return fit_affine(*self._development, full=calibrator == "dirichlet")
+        return Calibrator(1 if calibrator == "none" else self.fitted_temperature)
+
+    def raters_under(self, calibrator: str) -> int | None:
+        """The usual number of an item's ratings, if the calibrator is `median`."""
+        if calibrator != "median":
+            return None
+        return int(np.median(self._side(DEVELOPMENT)[1].sum(1)))
 
     def _without(self, is_left_out: np.ndarray) -> "Predictions":
         kept = ~is_left_out

@@ -12,7 +12,7 @@ from pydantic import (
 
 from dissensus.core import migrations
 from dissensus.core.errors import quoted, suggestion
-from dissensus.core.runs import SETTING
+from dissensus.core.runs import JOIN, SETTING
 from dissensus.core.settings import (
     Conditions,
     Count,
@@ -27,16 +27,57 @@ from dissensus.core.settings import (
 )
 
 
-class Encoder(Strict):
-    """A pretrained network that turns an item into a vector."""
+def _encoder_name(name: str) -> str:
+    return JOIN.join(map(safe_name, name.split(JOIN)))
 
-    name: Name
+
+class Encoder(Strict):
+    """A pretrained network that turns an item into a vector; or a join of several."""
+
+    name: Annotated[Text, AfterValidator(_encoder_name)]
     model: str  # a hub id or a folder; empty for ready features
     revision: Text | None = None
     max_tokens: Count | None = None
     prefix: str = ""
     image_size: Annotated[int, Field(ge=16, le=2048)] | None = None
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    parts: list["Encoder"] = []  # of a join, whose features stand side by side
+    averaged: bool = False  # each part has a network of its own, and those are averaged
+
+    @classmethod
+    def joining(cls, parts: list["Encoder"], *, averaged: bool = False) -> "Encoder":
+        """The join of these encoders, each of which may be a join too."""
+        single = [own for part in parts for own in part.singles]
+        name, model = (JOIN.join(getattr(own, key) for own in single) for key in ("name", "model"))
+        return cls.model_construct(name=name, model=model, parts=single, averaged=averaged)
+
+    @model_validator(mode="after")
+    def _is_one_or_a_join(self) -> Self:
+        if not self.parts:
+            if self.averaged or JOIN in self.name:
+                raise ValueError(f"{self.name} is no join. List its encoders under `parts`.")
+            return self
+        names = {part.name for part in self.parts if part.model and not part.parts}
+        if not 2 <= len(names) == len(self.parts):
+            raise ValueError("a join takes two or more encoders, each with a name of its own.")
+        if self.model_dump() != self.joining(self.parts, averaged=self.averaged).model_dump():
+            raise ValueError("a join has only `parts`. Set the other keys on each of those.")
+        return self
+
+    @property
+    def title(self) -> str:
+        """Its name, with / between parts that are averaged."""
+        return self.name.replace(JOIN, "/") if self.averaged else self.name
+
+    @property
+    def singles(self) -> list["Encoder"]:
+        """The parts of a join, or else the encoder itself."""
+        return self.parts or [self]
+
+    def has_met(self, dataset: str) -> bool:
+        """Whether it is known to have been trained on this dataset of the catalogue."""
+        models = {part.model for part in self.singles}
+        return any(own.model in models and dataset in own.trained_on for own in ENCODERS.values())
 
 
 class BuiltIn(NamedTuple):
@@ -45,19 +86,27 @@ class BuiltIn(NamedTuple):
     model: str
     revision: str | None  # a commit on the hub, so that the name means the same weights for all
     reads: str = "text"  # a kind of input
+    trained_on: tuple[str, ...] = ()  # datasets of the catalogue
+    size: tuple[int, int] | None = None  # megabytes, and millions of products for a token
 
 
 ENCODERS = {
     "sbert": BuiltIn(
-        "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+        size=(90, 11),
     ),
     "mpnet": BuiltIn(
         "sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130"
+    ),
+    "toxic_bert": BuiltIn(
+        "unitary/toxic-bert", "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94", trained_on=("aggression",)
     ),
     "roberta": BuiltIn("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b"),
     "multilingual": BuiltIn(
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        size=(470, 21),
     ),
     "dinov2": BuiltIn("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "image"),
     "resnet50": BuiltIn("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19", "image"),
@@ -97,6 +146,7 @@ class OutsideModel(Strict):
     name: Name
     predictions: str  # a file, as `dissensus score` reads it
     probability: Text | None = None  # its one column, for a yes/no classifier
+    answer: Text | None = None  # its column of labels, each for one annotator
 
 
 class ModelKind(NamedTuple):

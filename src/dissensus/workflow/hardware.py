@@ -26,6 +26,6 @@ class Hardware(NamedTuple):
                     place.close()
             yield
 
-    def finetuning_threads(self) -> int:
-        """The cores that a fine-tuning takes. On a GPU they are few, so all cards get work."""
-        return 2 if self.device in ("auto", "cuda") and visible_cards() else 16
+    def encoder_threads(self, *, asks_for_card: bool) -> int:
+        """The cores of a job that runs an encoder. On a GPU they are few, so all cards get work."""
+        return 2 if self.device in ("auto", "cuda") and (asks_for_card or visible_cards()) else 16

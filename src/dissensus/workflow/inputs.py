@@ -14,10 +14,11 @@ from dissensus.study import paths
 from dissensus.study.analyses import ANALYSES
 from dissensus.study.papers import PaperOutput
 from dissensus.study.report.figures import FIGURES
-from dissensus.study.settings import StudyDataset
 from dissensus.training.budgets import BudgetPlan
+from dissensus.training.datasets import DatasetEntry
 from dissensus.workflow.job import Wildcards
 from dissensus.workflow.plan import Plan
+from dissensus.workflow.shards import item_shards
 
 Paths = list[str]  # empty where a job does without that input
 
@@ -44,9 +45,37 @@ class Inputs:
         dataset = self._plan.dataset(w)
         return paths.COLUMNS.format_map(w) if dataset.by or dataset.by_annotator else []
 
-    def pretrained(self, w: Wildcards) -> str | Paths:
-        """The record of the encoder's revision. Ready features have no encoder."""
-        return paths.PRETRAINED.format_map(w) if self._plan.encoder(w).model else []
+    def embedded_shards(self, w: Wildcards) -> Paths:
+        """The files of each shard of the dataset. Their number is known once it has been read."""
+        inputs = self._checkpoints.read.get(dataset=w.dataset).output["inputs"]
+        shards = item_shards(Path(inputs), self._plan.shard_size(w))
+        return [
+            paths.SHARD.format(dataset=w.dataset, encoder=w.encoder, shard=shard) + end
+            for shard in range(len(shards))
+            for end in paths.SHARD_ENDS.values()
+        ]
+
+    def embedded_parts(self, w: Wildcards) -> Paths:
+        """The same files of each part of a join."""
+        return [
+            pattern.format(dataset=w.dataset, encoder=part.name)
+            for part in self._plan.encoder(w).parts
+            for pattern in (paths.FEATURES, paths.LAYERS, paths.EMBEDDING)
+        ]
+
+    def own_model(self, w: Wildcards) -> Paths:
+        """The dataset's exported model, if that is the one which predicts the batch."""
+        dataset = w.batch.rpartition("/")[0]
+        return [paths.MODEL_WRITTEN.format(dataset=dataset)] if dataset else []
+
+    def predicted_shards(self, w: Wildcards) -> Paths:
+        """The two files of each shard of a batch. Their number is known once it has been cut."""
+        folder = Path(self._checkpoints.cut_batch.get(batch=w.batch).output[0])
+        return [
+            paths.BATCH_SHARD.format(batch=w.batch, shard=shard) + end
+            for shard in range(len(list(folder.glob("*.parquet"))))
+            for end in (".parquet", ".json")
+        ]
 
     def previous_question(self, w: Wildcards) -> Paths:
         """The embedding to wait for, so that texts that two questions share are encoded once."""
@@ -100,7 +129,7 @@ class Inputs:
         encoders = [self._plan.encoder(w)] if has_encoder else self._study.encoders_of(dataset)
         return [path for encoder in encoders for path in self._predictions(dataset, encoder.name)]
 
-    def _predictions(self, dataset: StudyDataset, encoder: str) -> Paths:
+    def _predictions(self, dataset: DatasetEntry, encoder: str) -> Paths:
         """Each run's predictions. A model with `after` has them once the rule `choose` has run."""
 
         def best(model: str) -> Condition:
@@ -109,20 +138,37 @@ class Inputs:
             job = self._checkpoints.choose.get(dataset=dataset.name, encoder=encoder, model=model)
             return Condition.parse(BestCondition.read(Path(job.output[0])).condition)
 
-        return _predictions_of(dataset.name, self._study.runs_of(dataset, encoder, best))
+        return _predictions_of(dataset.name, self._study.grid(dataset).runs(encoder, best))
 
     def weights(self, w: Wildcards) -> Paths:
         """The weights of those runs, in the same order."""
         return [str(Path(path).with_name(paths.WEIGHTS)) for path in self.predictions(w)]
 
     def outside(self, w: Wildcards) -> Paths:
-        """The predictions of the dataset's models from elsewhere."""
+        """The two files of each of the dataset's models from elsewhere."""
         models = self._study.outside_of(self._plan.dataset(w))
-        return [paths.OUTSIDE.format(dataset=w.dataset, model=model.name) for model in models]
+        patterns = paths.OUTSIDE, paths.OUTSIDE_SINGLE
+        return [own.format(dataset=w.dataset, model=m.name) for m in models for own in patterns]
+
+    def targets(self, w: Wildcards) -> Paths:
+        """For each dataset in `test_on`, the runs' logits for its items, and those items."""
+        return [
+            path
+            for target in self._plan.dataset(w).test_on
+            for path in (
+                paths.TRANSFER.format(dataset=w.dataset, encoder=w.encoder, target=target),
+                paths.ITEMS.format(dataset=target),
+            )
+        ]
+
+    def finetuned_encoder(self, w: Wildcards) -> Paths:
+        """The record of the job's encoder, if any of the dataset's models trains it."""
+        is_trained = self._study.grid(self._plan.dataset(w)).finetuned
+        return [paths.PRETRAINED.format_map(w)] if is_trained else []
 
     def model_predictions(self, w: Wildcards) -> Paths:
         """The predictions of the job's model, at each of its conditions."""
-        runs = self._study.runs_of(self._plan.dataset(w), self._plan.encoder(w).name)
+        runs = self._study.grid(self._plan.dataset(w)).runs(self._plan.encoder(w).name)
         model = self._plan.model(w).name
         return _predictions_of(w.dataset, [run for run in runs if run.model == model])
 
@@ -153,7 +199,7 @@ class Inputs:
         """The cross-fitted predictions: of `all` the items, or of those `seen` in training."""
 
         def file(w: Wildcards) -> str:
-            run = self._study.fold_run(self._plan.dataset(w))
+            run = self._study.grid(self._plan.dataset(w)).fold_run
             pattern = f"{paths.FOLD_RUN}/{paths.PREDICTIONS}"
             return pattern.format(dataset=w.dataset, scope=scope, **run._asdict())
 

@@ -28,7 +28,7 @@ class UserPath:
 
 
 class Code(NamedTuple):
-    """What a job runs that its script does not import by name.
+    """What a job runs that its stage does not import by name.
 
     The last four say which entries of our tables it runs. None stands for all of them.
     """
@@ -58,13 +58,15 @@ BEFORE_TRAINING = Code(labels=())
 
 
 class Job(NamedTuple):
-    """What a rule's script is given beside the rule's files.
+    """What a rule's stage is given beside the rule's files.
 
     `settings` and `code` are values, or functions of the plan and the job's wildcards.
     """
 
-    script: str  # in workflow/scripts; it calls the stage
+    stage: str  # as module:function, in the package `stages`
     settings: "Settings | Callable[[Plan, Wildcards], Settings]"
     code: "Code | Callable[[Plan, Wildcards], Code]" = Code()
     # What the stage is also given, though it changes no result: `cache`, `hardware` or `digest`.
     untracked: tuple[str, ...] = ()
+    # The settings less all that is only a name. The `digest` stands for these and for the code.
+    nameless: "Callable[[Plan, Wildcards], Settings] | None" = None

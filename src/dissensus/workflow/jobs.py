@@ -11,10 +11,13 @@ from dissensus.core.losses import TWINS
 from dissensus.core.own_parts import OwnPart
 from dissensus.reading.catalogue.download import mirrored
 from dissensus.reading.settings import INPUT_KINDS
+from dissensus.study import paths
 from dissensus.study.analyses import ANALYSES
 from dissensus.study.papers import PAPERS
 from dissensus.study.report.figures import FIGURES, drawing
-from dissensus.study.settings import ComparisonSettings, MetricSettings, Study, StudyDataset
+from dissensus.study.settings import ComparisonSettings, MetricSettings, Study
+from dissensus.training.datasets import DatasetEntry
+from dissensus.training.settings import MODEL_KINDS
 from dissensus.workflow.job import (
     BEFORE_TRAINING,
     PACKAGE,
@@ -24,7 +27,7 @@ from dissensus.workflow.job import (
     UserPath,
     Wildcards,
 )
-from dissensus.workflow.plan import Plan, encoder_folder
+from dissensus.workflow.plan import Plan, encoder_folder, listed
 
 PUBLISHED_VALUES = tuple(sorted(locations.PUBLISHED.glob("*.csv")))
 
@@ -36,7 +39,9 @@ def _dataset_name(plan: Plan, w: Wildcards) -> Settings:
 def _scoring_settings(plan: Plan, w: Wildcards) -> Settings:
     """The dataset's name, and the settings that decide a metric's value."""
     dataset = plan.dataset(w)
-    scoring = MetricSettings(dataset.positive_from, dataset.soft_label, plan.study.ece_bins)
+    scoring = MetricSettings(
+        dataset.positive_from, dataset.soft_label, plan.study.ece_bins, plan.study.select_by
+    )
     return {"dataset": w.dataset, "scoring": scoring}
 
 
@@ -68,9 +73,9 @@ def _columns_settings(plan: Plan, w: Wildcards) -> Settings:
     return _read_settings(plan, w) | named
 
 
-DOWNLOAD = Job("download", _download_settings, BEFORE_TRAINING, untracked=("cache",))
-READ = Job("read", _read_settings, BEFORE_TRAINING)
-COLUMNS = Job("columns", _columns_settings, BEFORE_TRAINING)
+DOWNLOAD = Job("download:download", _download_settings, BEFORE_TRAINING, untracked=("cache",))
+READ = Job("read:read", _read_settings, BEFORE_TRAINING)
+COLUMNS = Job("read:columns", _columns_settings, BEFORE_TRAINING)
 
 
 def _split_settings(plan: Plan, w: Wildcards) -> Settings:
@@ -88,10 +93,10 @@ def _fit_label_settings(plan: Plan, w: Wildcards) -> Settings:
     return {"dataset": w.dataset, "label": w.label, "seed": int(w.seed), "redraw": plan.redraw(w)}
 
 
-SPLIT = Job("split", _split_settings, BEFORE_TRAINING)
-SUMMARY = Job("summary", _summary_settings, BEFORE_TRAINING)
-FIT_LABEL = Job("fit_label", _fit_label_settings, BEFORE_TRAINING)
-PLAN_BUDGET = Job("plan_budget", {}, BEFORE_TRAINING)
+SPLIT = Job("split:split", _split_settings, BEFORE_TRAINING)
+SUMMARY = Job("split:summary", _summary_settings, BEFORE_TRAINING)
+FIT_LABEL = Job("split:fit_label", _fit_label_settings, BEFORE_TRAINING)
+PLAN_BUDGET = Job("split:plan_budget", {}, BEFORE_TRAINING)
 
 
 def _fetch_settings(plan: Plan, w: Wildcards) -> Settings:
@@ -101,10 +106,17 @@ def _fetch_settings(plan: Plan, w: Wildcards) -> Settings:
     return {"encoder": encoder.model_copy(update={"model": ""} if folder else {}), "folder": folder}
 
 
+def _gather_settings(plan: Plan, w: Wildcards) -> Settings:
+    return {"dataset": w.dataset, "encoder": w.encoder, "shard_size": plan.shard_size(w)}
+
+
 def _embed_settings(plan: Plan, w: Wildcards) -> Settings:
+    """Ready features are copied as a whole, and have no shard."""
     dataset = plan.dataset(w)
     media = [plan.source(dataset, name) for name in dataset.media]
-    return {"dataset": w.dataset, "media": media, "folder": encoder_folder(plan.encoder(w))}
+    shard = {"shard": int(w.shard)} if hasattr(w, "shard") else {"shard_size": None}
+    files = {"media": media, "folder": encoder_folder(plan.encoder(w))}
+    return _gather_settings(plan, w) | files | shard
 
 
 def _embed_code(plan: Plan, w: Wildcards) -> Code:
@@ -114,8 +126,10 @@ def _embed_code(plan: Plan, w: Wildcards) -> Code:
     return Code((encoder,) if encoder else (), labels=(), input_kinds=(kind,))
 
 
-FETCH_ENCODER = Job("fetch_encoder", _fetch_settings, BEFORE_TRAINING)
-EMBED = Job("embed", _embed_settings, _embed_code, untracked=("cache", "hardware"))
+FETCH_ENCODER = Job("download:fetch_encoder", _fetch_settings, BEFORE_TRAINING)
+EMBED = Job("embed:embed", _embed_settings, _embed_code, untracked=("cache", "hardware"))
+GATHER = Job("embed:gather", _gather_settings, BEFORE_TRAINING, untracked=("cache",))
+JOIN_ENCODERS = Job("embed:join", {}, BEFORE_TRAINING)
 
 
 def _train_settings(plan: Plan, w: Wildcards) -> Settings:
@@ -138,6 +152,12 @@ def _train_settings(plan: Plan, w: Wildcards) -> Settings:
     if _own_roots(plan, w):
         settings["loss_folder"] = UserPath(_loss_folder(plan))
     return settings
+
+
+def _nameless_settings(plan: Plan, w: Wildcards) -> Settings:
+    settings = _train_settings(plan, w)
+    model = settings["model"].model_copy(update={"name": ""})
+    return settings | {"dataset": "", "run": settings["run"][2:], "model": model}
 
 
 def _train_code(plan: Plan, w: Wildcards) -> Code:
@@ -175,10 +195,16 @@ def _twin_code(plan: Plan, w: Wildcards) -> Code:
     return Code(labels=(), losses=(w.loss, TWINS[w.loss]))
 
 
-TRAIN = Job("train", _train_settings, _train_code, untracked=("cache", "hardware", "digest"))
-FINETUNE = TRAIN._replace(script="finetune")
-TWIN = Job("twin", _twin_settings, _twin_code)
-CHOOSE = Job("choose", _dataset_name)
+TRAIN = Job(
+    "train:train",
+    _train_settings,
+    _train_code,
+    untracked=("cache", "hardware", "digest"),
+    nameless=_nameless_settings,
+)
+FINETUNE = TRAIN._replace(stage="train:finetune")
+TWIN = Job("twin:twin", _twin_settings, _twin_code)
+CHOOSE = Job("analyse:choose", _dataset_name)
 
 
 def _audit_settings(plan: Plan, w: Wildcards) -> Settings:
@@ -189,13 +215,13 @@ def _audit_settings(plan: Plan, w: Wildcards) -> Settings:
 def _export_settings(plan: Plan, w: Wildcards) -> Settings:
     study, dataset = plan.study, plan.dataset(w)
     return _scoring_settings(plan, w) | {
-        "select_by": study.select_by,
         "finetuned": study.finetuned,
         "loss_folder": UserPath(_loss_folder(plan)),
         "targets": study.risk_targets,
         "media": [plan.source(dataset, name) for name in dataset.media if dataset.kind == "image"],
         "folders": {
-            encoder.name: encoder_folder(encoder) for encoder in study.encoders_of(dataset)
+            encoder.name: list(map(encoder_folder, encoder.singles))
+            for encoder in study.encoders_of(dataset)
         },
         "facts": {
             "credit": dataset.credit,
@@ -208,9 +234,74 @@ def _export_settings(plan: Plan, w: Wildcards) -> Settings:
 
 
 _FRAME = PACKAGE / "render/frame.html"
-AUDIT = Job("audit", _audit_settings, Code(files=(_FRAME, PACKAGE / "annotators/audit.html")))
-PERSONAL = Job("personal", _dataset_name)
-EXPORT = Job("export", _export_settings, Code(files=(PACKAGE / "model/model_card.md",)))
+AUDIT = Job(
+    "annotators:audit", _audit_settings, Code(files=(_FRAME, PACKAGE / "annotators/audit.html"))
+)
+PERSONAL = Job("annotators:personal", _dataset_name)
+EXPORT = Job("export:export", _export_settings, Code(files=(PACKAGE / "model/model_card.md",)))
+
+
+def _batch_settings(plan: Plan, w: Wildcards) -> Settings:
+    """A model from elsewhere counts by its records, which hold the checksums of its other files."""
+    batch, dataset = plan.batch(w), w.batch.rpartition("/")[0]
+    model: str | UserPath = plan.prefix + paths.MODEL.format(dataset=dataset)
+    if batch.model:
+        patterns = ("", "*/", "current/*/", "results/models/*/")
+        records = [
+            own for start in patterns for own in Path(batch.model).glob(f"{start}model.json")
+        ]
+        model = UserPath(Path(batch.model), tuple(sorted(records)))
+    return {
+        "model": model,
+        "file": UserPath(Path(batch.path), (Path(batch.path),)),
+        "images": batch.images and listed(Path(batch.images), "image"),
+    }
+
+
+def _cut_settings(plan: Plan, w: Wildcards) -> Settings:
+    own = {"reading": plan.batch(w).reading, "most": plan.study.shard_size}
+    return {key: value for key, value in _batch_settings(plan, w).items() if key != "images"} | own
+
+
+def _predict_settings(plan: Plan, w: Wildcards) -> Settings:
+    checks = plan.batch(w).model_dump(include={"allow_drift", "spot_check"})
+    return _batch_settings(plan, w) | checks | {"shard": int(w.shard)}
+
+
+def _collect_settings(plan: Plan, w: Wildcards) -> Settings:
+    return {"name": w.batch, "model": _batch_settings(plan, w)["model"]}
+
+
+# A model may be of any kind, and have any encoder.
+_ANY_MODEL = Code(
+    roots=(
+        *(f"{kind.module}:load" for kind in MODEL_KINDS.values()),
+        *(kind.encoder for kind in INPUT_KINDS.values() if kind.encoder),
+    )
+)
+CUT_BATCH = Job("predict:cut", _cut_settings)
+PREDICT = Job("predict:predict", _predict_settings, _ANY_MODEL, untracked=("hardware",))
+COLLECT = Job("predict:collect", _collect_settings)
+
+
+def _validate_settings(plan: Plan, w: Wildcards) -> Settings:
+    return {
+        "scoring": _scoring_settings(plan, w)["scoring"],
+        "calibrators": plan.study.calibrators,
+        "loss_folder": UserPath(_loss_folder(plan)),
+    }
+
+
+def _transfer_settings(plan: Plan, w: Wildcards) -> Settings:
+    folders = {
+        "folder": encoder_folder(plan.encoder(w)),
+        "loss_folder": UserPath(_loss_folder(plan)),
+    }
+    return {"target": w.target} | folders
+
+
+VALIDATE_RUNS = Job("analyse:validate_runs", _validate_settings)
+TRANSFER = Job("transfer:transfer", _transfer_settings, _ANY_MODEL)
 
 
 def analysis(name: str) -> Job:
@@ -220,11 +311,13 @@ def analysis(name: str) -> Job:
     def settings(plan: Plan, w: Wildcards) -> Settings:
         study, dataset = plan.study, plan.dataset(w)
         swept = study.swept_conditions(dataset)
-        has_sweep = swept or any(model.name != model.family for model in study.models_of(dataset))
+        targets = {other.name: other.positive_from for other in study.datasets}
         optional = {
             "draws": study.bootstrap_draws,
             "temperatures": study.temperatures,
-            "calibrators": study.calibrators,
+            # With `resplit`, the annotators' terms have met the other seeds' test items.
+            "single": study.per_annotator and not study.resplit,
+            "transfers": {name: targets[name] for name in dataset.test_on},
             "own_metrics": study.metrics,
             "comparison": _comparison_settings(study, dataset),
         }
@@ -234,7 +327,7 @@ def analysis(name: str) -> Job:
                 "analysis": function,
                 "encoder": w.encoder,
                 "swept": swept,
-                "select_by": study.select_by if "best" in needs or has_sweep else None,
+                "calibrators": study.calibrators if "runs" in needs else [],
                 "loss_folder": UserPath(_loss_folder(plan)),
             }
             | {key: value for key, value in optional.items() if key in needs}
@@ -245,10 +338,10 @@ def analysis(name: str) -> Job:
         own = tuple(OwnPart.parse(metric).function for metric in metrics)
         return Code((function, *own), folder=_loss_folder(plan) if own else None)
 
-    return Job("analyse", settings, code)
+    return Job("analyse:analyse", settings, code)
 
 
-def _comparison_settings(study: Study, dataset: StudyDataset) -> ComparisonSettings:
+def _comparison_settings(study: Study, dataset: DatasetEntry) -> ComparisonSettings:
     further = [*study.metrics, *study.table_metrics, *filter(None, [dataset.official_metric])]
     return ComparisonSettings(study.baseline, study.test_metrics, further, bool(study.published))
 
@@ -259,40 +352,43 @@ def _outside_settings(plan: Plan, w: Wildcards) -> Settings:
         "name": model.name,
         "file": UserPath(Path(model.predictions), (Path(model.predictions),)),
         "probability": model.probability,
+        "answer": model.answer,
         "reading": dataset.reading,
         "positive_from": dataset.positive_from,
     }
 
 
-OUTSIDE = Job("outside", _outside_settings)
+OUTSIDE = Job("outside:outside", _outside_settings)
 
 
 def joined_tables(name: str) -> Job:
     """The job that joins one analysis's tables over all datasets and encoders."""
 
     def settings(plan: Plan, w: Wildcards) -> Settings:
-        return {"names": plan.study.display_names, "analysis": name, "blocks": plan.blocks(name)}
+        return {"look": plan.look, "analysis": name, "blocks": plan.blocks(name)}
 
     module = f"dissensus.study.analyses.{name}"
-    return Job("join_tables", settings, Code((f"{module}:text_tables", f"{module}:sentences")))
+    return Job(
+        "tables:join_tables", settings, Code((f"{module}:text_tables", f"{module}:sentences"))
+    )
 
 
 DATASET_TABLE = Job(
-    "dataset_table", lambda plan, w: {"datasets": [dataset.name for dataset in plan.study.datasets]}
+    "tables:dataset_table",
+    lambda plan, w: {"datasets": [dataset.name for dataset in plan.study.datasets]},
 )
 
 
-def _main_table_settings(plan: Plan, w: Wildcards) -> Settings:
-    study = plan.study
-    metrics = study.table_metrics or study.test_metrics
-    return {"names": study.display_names, "metrics": metrics, "baseline": study.baseline}
-
-
-MAIN_TABLE = Job("main_table", _main_table_settings)
+def _look(plan: Plan, w: Wildcards) -> Settings:
+    return {"look": plan.look}
 
 
 def _figure_settings(plan: Plan, w: Wildcards) -> Settings:
-    return {"name": w.figure, "block": (w.dataset, w.encoder), "look": plan.look}
+    return {"name": w.figure, "look": plan.look}
+
+
+MAIN_TABLE = Job("tables:main_table", _look)
+TRANSFER_FIGURE = Job("report:transfer_figure", _look)
 
 
 def _report_settings(plan: Plan, w: Wildcards) -> Settings:
@@ -308,8 +404,8 @@ _REPORT_CODE = Code(
     roots=(*(f"dissensus.study.analyses.{name}" for name in ANALYSES), *map(drawing, FIGURES)),
     files=(_FRAME, PACKAGE / "study/report/report.html"),
 )
-FIGURE = Job("figure", _figure_settings, lambda plan, w: Code((drawing(w.figure),)))
-REPORT = Job("report", _report_settings, _REPORT_CODE)
+FIGURE = Job("report:figure", _figure_settings, lambda plan, w: Code((drawing(w.figure),)))
+REPORT = Job("report:report", _report_settings, _REPORT_CODE)
 
 
 def paper_output(plan: Plan, paper: str, name: str) -> Job:
@@ -321,7 +417,7 @@ def paper_output(plan: Plan, paper: str, name: str) -> Job:
         "make": function,
         "datasets": list(datasets),
         "aliases": plan.aliases,
-        "look": plan.look,
+        "look": plan.look._replace(metric=None, calibrator="none"),  # as the paper has them
         "media": [plan.source(dataset, dataset.media[0]) for dataset in pictured],
     }
-    return Job("paper_output", settings, Code((function,), files=PUBLISHED_VALUES))
+    return Job("paper:paper_output", settings, Code((function,), files=PUBLISHED_VALUES))

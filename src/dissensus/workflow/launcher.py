@@ -1,9 +1,9 @@
 """An optional accelerator: a job starts as a fork of a process that has imported its libraries.
 
 Importing torch takes as long as a small training, and seaborn longer than a figure. So a local run
-keeps one launcher, which runs no job itself. `python -m dissensus.workflow.launcher SCRIPT` hands
-it the script with its input, output, folder and environment, and waits. If the launcher cannot
-start the job, it runs the script itself.
+keeps one launcher, which runs no job itself. `python -m dissensus.workflow.launcher SCRIPT STAGE`
+hands it the script with its input, output, folder and environment, and waits. If the launcher
+cannot start the job, it runs the script itself.
 """
 
 import gc
@@ -25,15 +25,18 @@ SWITCH = "DISSENSUS_LAUNCHER"  # `off` keeps it out of a run
 _SOCKET = "DISSENSUS_LAUNCHER_SOCKET"
 _KILLED = 137  # the exit status that a shell gives for SIGKILL
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-# What each script's jobs import on the way. The launcher takes them in turn while it is idle.
+# What each stage's jobs import on the way. The launcher takes them in turn while it is idle.
 _TORCH = ("torch", "pandas", "pyarrow.compute")
 _ENCODER = (*_TORCH, "torch._dynamo", "scipy.stats", "sklearn.metrics", "sentence_transformers")
 _DRAWING = ("seaborn", "fontTools.subset", "matplotlib.backends.backend_pdf")
 AHEAD = {
     "embed": _ENCODER,
     "finetune": _ENCODER,
+    "predict": _ENCODER,
     "train": (*_TORCH, "torch._dynamo"),  # torch's optimisers import it
     "twin": _TORCH,
+    "transfer": _TORCH,
+    "validate_runs": ("scipy.optimize",),
     "analyse": ("scipy.optimize", "seaborn"),
     "export": (*_TORCH, "scipy.optimize"),
     "join_tables": ("pandas.io.formats.style",),  # which writes LaTeX
@@ -56,8 +59,8 @@ def wanted() -> bool:
     return sys.platform == "linux" and os.environ.get(SWITCH) != "off"
 
 
-def start(scripts: Collection[str] = ()) -> None:
-    """Keep a launcher for the jobs of these scripts, for as long as this process lives.
+def start(stages: Collection[str] = ()) -> None:
+    """Keep a launcher for the jobs of these stages, for as long as this process lives.
 
     One that a parent process keeps is used instead, so that the tests' many runs can share it.
     """
@@ -67,7 +70,7 @@ def start(scripts: Collection[str] = ()) -> None:
 
     if _SOCKET in os.environ:
         return
-    wanted = (names for script, names in AHEAD.items() if script in scripts)
+    wanted = (names for stage, names in AHEAD.items() if stage in stages)
     ahead = list(dict.fromkeys(name for names in wanted for name in names))
     with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
         folder = tempfile.TemporaryDirectory()  # only its owner can reach the socket
@@ -86,11 +89,11 @@ def start(scripts: Collection[str] = ()) -> None:
         os.environ[_SOCKET] = address
 
 
-def _submit(script: str, text: str) -> int | None:
+def _submit(command: list[str], text: str) -> int | None:
     """The job's exit status, or None if the launcher could not start it."""
     if _SOCKET not in os.environ:
         return None
-    job = [script, text, os.getcwd(), dict(os.environ)]  # noqa: PTH109 (pathlib is slow to import)
+    job = [command, text, os.getcwd(), dict(os.environ)]  # noqa: PTH109 (pathlib is slow to import)
     started = status = b""
     with suppress(OSError), socket.socket(socket.AF_UNIX) as link:
         link.connect(os.environ[_SOCKET])
@@ -104,11 +107,11 @@ def _submit(script: str, text: str) -> int | None:
     return status[0] if status else None
 
 
-def _execute(script: str, text: str) -> int:
+def _execute(command: list[str], text: str) -> int:
     """Run a script with `text` as its standard input, and give its exit status."""
-    sys.stdin, sys.argv = io.StringIO(text), [script]
+    sys.stdin, sys.argv = io.StringIO(text), command
     try:
-        runpy.run_path(script, run_name="__main__")
+        runpy.run_path(command[0], run_name="__main__")
     except SystemExit as stop:
         if isinstance(stop.code, str):
             print(stop.code, file=sys.stderr)
@@ -131,9 +134,9 @@ def _serve(descriptor: int, ahead: list[str]) -> None:
         link, outputs = listener.accept()[0], list[int]()
         with suppress(Exception), link, link.makefile("rb") as lines:
             outputs = socket.recv_fds(link, 1, 2)[1]
-            script, text, folder, environment = json.loads(lines.readline())
-            _import_for(script)
-            for name in AHEAD.get(script.rpartition("/")[2].removesuffix(".py"), ()):
+            command, text, folder, environment = json.loads(lines.readline())
+            _import_for(*command)
+            for name in AHEAD.get(command[-1].partition(":")[2], ()):
                 if name in ahead:
                     import_module(name)
             gc.freeze()  # or a fork's collector would touch, and so copy, every page
@@ -142,7 +145,7 @@ def _serve(descriptor: int, ahead: list[str]) -> None:
                     listener.close()
                     _become(link, outputs, folder, environment)
                     link.send(b".")  # from here on, the job must not be run a second time
-                    link.send(bytes([_execute(script, text)]))
+                    link.send(bytes([_execute(command, text)]))
                 finally:
                     os._exit(0)
         for output in outputs:
@@ -157,9 +160,10 @@ def _serve(descriptor: int, ahead: list[str]) -> None:
 
 
 @cache
-def _import_for(script: str) -> None:
+def _import_for(*command: str) -> None:
     """Import all that a script imports. Under another name than __main__, it runs no stage."""
-    runpy.run_path(script)
+    sys.argv = list(command)
+    runpy.run_path(command[0])
 
 
 def _become(
@@ -186,7 +190,7 @@ def _become(
 
 
 if __name__ == "__main__":
-    given = sys.argv[1], sys.stdin.read()
+    given = sys.argv[1:], sys.stdin.read()
     status = _submit(*given)
     status = _execute(*given) if status is None else status
     sys.stdout.flush()

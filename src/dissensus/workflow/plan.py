@@ -14,13 +14,16 @@ from dissensus.render.look import Look
 from dissensus.study import paths
 from dissensus.study.analyses import ANALYSES
 from dissensus.study.papers import PaperOutput
-from dissensus.study.parsing import parse_model
-from dissensus.study.settings import Study, StudyDataset, check_fits
+from dissensus.study.settings import Study
+from dissensus.training.datasets import Batch, DatasetEntry
 from dissensus.training.encoders.pretrained import folder_files
+from dissensus.training.grid import check_fits
+from dissensus.training.parsing import parse_model
 from dissensus.training.settings import Encoder, Model, OutsideModel
 from dissensus.workflow.job import UserPath, Wildcards
+from dissensus.workflow.shards import shard_size
 
-Named = TypeVar("Named", StudyDataset, Encoder, Model, OutsideModel)
+Named = TypeVar("Named", DatasetEntry, Encoder, Model, OutsideModel)
 
 
 class Plan:
@@ -32,13 +35,28 @@ class Plan:
     def __init__(self, study: Study, prefix: str = "") -> None:
         self.study, self.prefix = study, prefix
 
-    def dataset(self, w: Wildcards) -> StudyDataset:
+    def dataset(self, w: Wildcards) -> DatasetEntry:
         """The job's dataset."""
         return _named(self.study.datasets, w.dataset, "dataset")
 
     def encoder(self, w: Wildcards) -> Encoder:
-        """The job's encoder."""
-        return _named(self.study.encoders_of(self.dataset(w)), w.encoder, "encoder")
+        """The job's encoder, which may be a part of one that the config lists."""
+        whole = self.study.encoders_of(self.dataset(w))
+        return _named(
+            [*whole, *(part for own in whole for part in own.parts)], w.encoder, "encoder"
+        )
+
+    def shard_size(self, w: Wildcards) -> int:
+        """The most units of the job's dataset that one job encodes."""
+        return shard_size(self.study.shard_size, self.dataset(w).kind)
+
+    def batch(self, w: Wildcards) -> Batch:
+        """The job's file to predict."""
+        if w.batch not in (batches := self.study.batches):
+            raise InputError(
+                f"`predict` names no {quoted(w.batch)}. {suggestion(w.batch, batches)}"
+            )
+        return batches[w.batch]
 
     def model(self, w: Wildcards) -> Model:
         """The job's model. Cross-fitting trains the built-in one, whatever the study's are."""
@@ -56,7 +74,7 @@ class Plan:
         check_fits(condition, self.dataset(w))
         return condition
 
-    def questions(self, w: Wildcards) -> list[StudyDataset]:
+    def questions(self, w: Wildcards) -> list[DatasetEntry]:
         """All the questions of the file that the job's dataset is a question of, if it is one."""
         whole = self.dataset(w).part_of
         return [dataset for dataset in self.study.datasets if whole and dataset.part_of == whole]
@@ -75,6 +93,10 @@ class Plan:
             study.display_names,
             list(dict.fromkeys(systems)),
             study.figure_systems,
+            study.select_by,
+            study.table_calibrator,
+            study.baseline,
+            study.table_metrics or study.test_metrics,
         )
 
     @property
@@ -82,8 +104,12 @@ class Plan:
         """A paper's names for our datasets, where they differ."""
         return {d.name: d.published_as for d in self.study.datasets if d.published_as}
 
-    def analyses(self, dataset: StudyDataset) -> list[str]:
-        """The analyses that have something to say about a dataset."""
+    def analyses(self, dataset: DatasetEntry) -> list[str]:
+        """The analyses that are asked for, and have something to say about a dataset."""
+        asked = ANALYSES if self.study.analyses is None else self.study.analyses
+        return [name for name in self._apt_analyses(dataset) if name in asked]
+
+    def _apt_analyses(self, dataset: DatasetEntry) -> list[str]:
         return [name for name, entry in ANALYSES.items() if entry.wanted(self.study, dataset)]
 
     @property
@@ -95,7 +121,7 @@ class Plan:
     def blocks(self, analysis: str | None = None) -> list[tuple[str, str]]:
         """Each dataset's and encoder's name; only of those that want `analysis`, if any does."""
         datasets = [
-            dataset for dataset in self.study.datasets if analysis in self.analyses(dataset)
+            dataset for dataset in self.study.datasets if analysis in self._apt_analyses(dataset)
         ]
         return [
             (dataset.name, encoder.name)
@@ -112,7 +138,7 @@ class Plan:
         )
         return list(dict.fromkeys(filled))
 
-    def paper_blocks(self, entry: PaperOutput) -> list[tuple[StudyDataset, str]]:
+    def paper_blocks(self, entry: PaperOutput) -> list[tuple[DatasetEntry, str]]:
         """Each dataset and encoder that a paper's table or figure is of."""
         needed = {name for name, other in ANALYSES.items() if set(other.tables) & set(entry.tables)}
         blocks = [
@@ -121,7 +147,7 @@ class Plan:
             for encoder in self.study.encoders_of(dataset)
             if entry.dataset in (None, dataset.published_as or dataset.name)
             and entry.encoder in (None, encoder.name)
-            and needed <= set(self.analyses(dataset))
+            and needed <= set(self._apt_analyses(dataset))
         ]
         return blocks[:1] if entry.dataset else blocks
 
@@ -135,14 +161,14 @@ class Plan:
     def twin_losses(self) -> set[str]:
         """The losses that train the same model as another loss of the study."""
         study = self.study
-        losses = {c.loss for dataset in study.datasets for c in study.all_conditions(dataset)}
+        losses = {c.loss for dataset in study.datasets for c in study.grid(dataset).all_conditions}
         return {loss for loss, twin in TWINS.items() if twin in losses}
 
-    def source(self, dataset: StudyDataset, name: str) -> str | UserPath:
+    def source(self, dataset: DatasetEntry, name: str) -> str | UserPath:
         """Where one of a dataset's files lies: among the downloads, or wherever the user has it."""
         if name in dataset.sources:
             return self.prefix + paths.RAW.format(dataset=dataset.origin, file=name)
-        return _listed(Path(name), dataset.kind)
+        return listed(Path(name), dataset.kind)
 
 
 def encoder_folder(encoder: Encoder) -> UserPath | None:
@@ -152,7 +178,8 @@ def encoder_folder(encoder: Encoder) -> UserPath | None:
 
 
 @cache
-def _listed(path: Path, kind: str) -> UserPath:
+def listed(path: Path, kind: str) -> UserPath:
+    """A user's file, or their folder of files of this kind of input."""
     return UserPath(path, tuple(files_under(path, kind)) if path.is_dir() else (path,))
 
 

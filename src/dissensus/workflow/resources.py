@@ -18,10 +18,12 @@ from dissensus.reading.settings import INPUT_KINDS
 from dissensus.training.encoders.pretrained import Pretrained
 from dissensus.workflow import IS_FORK, LOG_FILE
 from dissensus.workflow.plan import Plan
+from dissensus.workflow.shards import item_shards
 
 Need = tuple[float, float]  # megabytes and minutes
 _MOST_MINUTES = 24 * 60  # an embedding that is cut short goes on from where it was
 _TOKENS_PER_MEGABYTE = 500_000  # of packed text
+_TWO_ENCODERS = 900  # megabytes
 _TOKENS_PER_IMAGE = 257
 _MINUTES_PER_TOKEN_AND_MEGABYTE = 2e-7  # of the encoder's weights
 
@@ -50,9 +52,21 @@ def reading(plan: Plan, w: Any, input: Any) -> Need:
 
 
 def embedding(plan: Plan, w: Any, input: Any) -> Need:
-    """Encoding's need, by the encoder's size and the tokens that go through it."""
+    """The need of one shard, by the encoder's size and the tokens that go through it."""
     weights, minutes = _encoding(plan, w, input.pretrained, input.inputs)
-    return 3000 + 3 * weights + 12 * _megabytes(input.inputs), 15 + minutes
+    shards = len(item_shards(Path(input.inputs), plan.shard_size(w))) if weights else 1
+    return 3000 + 3 * weights + 12 * _megabytes(input.inputs) / shards, 15 + minutes / shards
+
+
+def copying(plan: Plan, w: Any, input: Any) -> Need:
+    """The need of a job that holds only a block of its files at a time."""
+    return 1500, 10 + sum(map(_megabytes, input)) / 1000
+
+
+def predicting(plan: Plan, w: Any, input: Any) -> Need:
+    """The need of one shard of a batch. Any model's encoders are taken to be two large ones."""
+    tokens = _TOKENS_PER_MEGABYTE * _megabytes(f"{input.folder}/{w.shard}.parquet")
+    return 3000 + 3 * _TWO_ENCODERS, 60 + _MINUTES_PER_TOKEN_AND_MEGABYTE * tokens * _TWO_ENCODERS
 
 
 def finetuning(plan: Plan, w: Any, input: Any) -> Need:
@@ -63,9 +77,8 @@ def finetuning(plan: Plan, w: Any, input: Any) -> Need:
 
 
 def _encoding(plan: Plan, w: Any, record: str, items: str) -> Need:
-    """The size of the weights, and the minutes of one pass. A dry run may lack both files, and
-    ready features have no encoder."""
-    if not (record and Path(record).is_file() and Path(items).is_file()):
+    """The size of the weights, and the minutes of one pass. A dry run may lack both files."""
+    if not (Path(record).is_file() and Path(items).is_file()):
         return 0, 0
     weights = Pretrained.read(Path(record)).at(plan.encoder(w).model).megabytes
     tokens = _TOKENS_PER_MEGABYTE * _megabytes(items)

@@ -2,6 +2,7 @@
 
 A job reruns whenever one before it did, even if that wrote the same bytes. So each run's files are
 also linked into a cache, which takes no more room, under a seal of their inputs and contents.
+No name is among those inputs, so a dataset or a model that is renamed finds its runs again.
 """
 
 import os
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from dissensus.core import storage
 from dissensus.core.items import fingerprint
+from dissensus.core.runs import JOIN
 from dissensus.study import paths
 from dissensus.workflow.plan import Plan
 
@@ -19,32 +21,43 @@ class RunCache:
     """The last result of one run. `key` stands for all that the result depends on."""
 
     def __init__(
-        self, cache: Path, script: str, outputs: Sequence[Path], key: Sequence[str]
+        self, cache: Path, stage: str, outputs: Sequence[Path], key: Sequence[str]
     ) -> None:
         self._outputs, self._key = outputs, key
-        self._folder = cache / paths.RUN_CACHE / script / _name(cache, outputs[0].parent)
-        self._copies = [self._folder / str(place) for place in range(len(outputs))]
+        self._folder = cache / paths.RUN_CACHE / stage / _name(cache, outputs[0].parent)
+        self._pointer = self._folder.with_name(f"{fingerprint(key)}.last")  # names a folder
         self.checkpoint = self._folder / f"checkpoint-{fingerprint(key)}"  # of an unfinished run
 
     def restore(self) -> bool:
-        """Put the kept files back, if they are whole and were made from the same inputs."""
+        """Put this run's files back, if they are whole and were made from the same inputs."""
+        return self._restore(self._folder)
+
+    def borrow(self) -> bool:
+        """The same with the files of a run that had other names, which they still hold."""
+        return self._pointer.is_file() and self._restore(
+            self._folder.with_name(self._pointer.read_text())
+        )
+
+    def _restore(self, folder: Path) -> bool:
         with suppress(OSError):
-            if (self._folder / "seal").read_bytes() == self._seal().encode():
-                for copy, output in zip(self._copies, self._outputs, strict=True):
-                    storage.link(copy, output)
+            if (folder / "seal").read_bytes() == self._seal(folder).encode():
+                for place, output in enumerate(self._outputs):
+                    storage.link(folder / str(place), output)
                 return True
         return False
 
     def keep(self) -> None:
         """Replace what was kept by the files just written."""
-        for copy, output in zip(self._copies, self._outputs, strict=True):
-            storage.link(output, copy)
-        storage.write_text(self._folder / "seal", self._seal())
+        for place, output in enumerate(self._outputs):
+            storage.link(output, self._folder / str(place))
+        storage.write_text(self._folder / "seal", self._seal(self._folder))
+        storage.write_text(self._pointer, self._folder.name)
         for checkpoint in self._folder.glob("checkpoint-*"):
             checkpoint.unlink()
 
-    def _seal(self) -> str:
-        return fingerprint([*self._key, *map(storage.sha256, self._copies)])
+    def _seal(self, folder: Path) -> str:
+        copies = (folder / str(place) for place in range(len(self._outputs)))
+        return fingerprint([*self._key, *map(storage.sha256, copies)])
 
 
 def forget_run(cache: Path, folder: Path) -> None:
@@ -58,23 +71,26 @@ def _name(cache: Path, folder: Path) -> str:
     return fingerprint([os.path.relpath(folder, cache)])
 
 
-def clear_caches(plan: Plan, scripts: set[str], files: set[Path]) -> None:
-    """Forget the results of the forced scripts' jobs, and of those that make the forced files."""
+def clear_caches(plan: Plan, stages: set[str], files: set[Path]) -> None:
+    """Forget the results of the forced stages' jobs, and of those that make the forced files."""
     cache = Path(plan.prefix, paths.CACHE)
-    for script in scripts & {"train", "finetune"}:
-        storage.remove(cache / paths.RUN_CACHE / script)
+    for stage in stages & {"train", "finetune"}:
+        storage.remove(cache / paths.RUN_CACHE / stage)
     for file in files:
         forget_run(cache, file.parent)
     # Datasets share the cached vectors, and only the job knows which are its own.
-    for dataset, encoder in plan.blocks():
-        outputs = [
-            Path(plan.prefix + pattern.format(dataset=dataset, encoder=encoder))
-            for pattern in (paths.FEATURES, paths.LAYERS, paths.EMBEDDING)
-        ]
-        if "embed" in scripts or files & {Path(os.path.relpath(path)) for path in outputs}:
-            storage.write_text(request_to_encode_again(cache, outputs[0]), "")
+    for dataset, whole in plan.blocks():
+        for encoder in whole.split(JOIN):
+            outputs = {
+                Path(
+                    os.path.relpath(plan.prefix + pattern.format(dataset=dataset, encoder=encoder))
+                )
+                for pattern in (paths.FEATURES, paths.LAYERS, paths.EMBEDDING)
+            }
+            if "embed" in stages or files & outputs:
+                storage.write_text(request_to_encode_again(cache, dataset, encoder), "")
 
 
-def request_to_encode_again(cache: Path, features: Path) -> Path:
-    """The file whose presence tells the job that makes `features` to forget its vectors."""
-    return cache / "forced" / fingerprint([str(features)])
+def request_to_encode_again(cache: Path, dataset: str, encoder: str) -> Path:
+    """The file whose presence tells the jobs that encode a dataset to forget its vectors."""
+    return cache / "forced" / fingerprint([dataset, encoder])

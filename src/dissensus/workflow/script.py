@@ -6,13 +6,20 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 
 from pydantic import validate_call
 
 from dissensus.core.errors import error_message
-from dissensus.workflow import ERROR_FILE
+from dissensus.workflow import ERROR_FILE, STAGES
 
 os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # torch reads it at import
+
+
+def stage_named(name: str) -> Callable[..., None]:
+    """The function that module:function names in the package `stages`."""
+    stage: Callable[..., None] = resolve_name(f"{STAGES}.{name}")
+    return stage
 
 
 def run(stage: Callable[..., None]) -> None:

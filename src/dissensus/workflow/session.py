@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from dissensus.core import locations
+from dissensus.core.checking import read_yaml
 from dissensus.core.errors import InputError
-from dissensus.study.parsing import parse_study, read_yaml, with_questions
+from dissensus.study.parsing import parse_study, with_questions
 from dissensus.study.settings import Study
 from dissensus.study.user_paths import available, check_paths, relocated
 from dissensus.workflow import launcher, snakemake_internals
@@ -46,7 +47,9 @@ class Session:
             snakemake_internals.ask_for_no_card(workflow)
         hardware = Hardware(study.device, study.jobs_per_gpu if is_main else None)
         self.calls = Calls(self.plan, python, hardware)
-        self.finetuning_threads = hardware.finetuning_threads()
+        self.encoder_threads = hardware.encoder_threads(
+            asks_for_card=snakemake_internals.asks_for_card(workflow)
+        )
 
         plain_environment = locations.ROOT / "envs" / f"{study.environment}.yaml"
         self.environment = str(
@@ -62,7 +65,7 @@ class Session:
         if snakemake_internals.runs_jobs_here(workflow):
             snakemake_internals.lift_default_rate_limit(workflow)
             if self._uses_launcher:
-                launcher.start(snakemake_internals.scripts_of(workflow, rules))
+                launcher.start(snakemake_internals.stages_of(workflow, rules))
 
 
 def one_of(names: Iterable[str]) -> str:

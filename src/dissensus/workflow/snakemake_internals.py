@@ -21,7 +21,7 @@ _DEFAULT_RATE = (100, 1)  # jobs, and seconds
 class Forced(NamedTuple):
     """What the user asked to have made again."""
 
-    scripts: set[str]  # of the rules that are forced as a whole
+    stages: set[str]  # of the rules that are forced as a whole
     files: set[Path]  # from the working directory
 
 
@@ -57,9 +57,9 @@ def runs_jobs_here(workflow: Any) -> bool:
     return workflow.local_exec
 
 
-def scripts_of(workflow: Any, rules: Collection[str]) -> set[str]:
-    """The scripts that these rules call. A module may have renamed the rules."""
-    return {rule.params.get("script") for rule in workflow.rules if rule.name in rules} - {None}
+def stages_of(workflow: Any, rules: Collection[str]) -> set[str]:
+    """The stages that these rules call. A module may have renamed the rules."""
+    return {rule.params.get("stage") for rule in workflow.rules if rule.name in rules} - {None}
 
 
 def forced(workflow: Any) -> Forced:
@@ -67,7 +67,7 @@ def forced(workflow: Any) -> Forced:
     settings = workflow.dag_settings
     named = {*settings.forcerun, *(settings.targets if settings.forcetargets else ())}
     rules = [rule.name for rule in workflow.rules] if settings.forceall else named
-    return Forced(scripts_of(workflow, rules), {Path(os.path.relpath(name)) for name in named})
+    return Forced(stages_of(workflow, rules), {Path(os.path.relpath(name)) for name in named})
 
 
 def before_jobs(workflow: Any, callback: Callable[[Collection[str]], None]) -> None:
@@ -97,6 +97,20 @@ def lift_default_rate_limit(workflow: Any) -> None:
         _replace(workflow.scheduler, "job_rate_limiter", None)
 
 
+def _card_requests(asked: Any) -> set[str]:
+    return {
+        name
+        for name, value in asked.items()
+        if name in ("gpu", "gpu_model")
+        or (name in ("gres", "slurm_extra") and "gpu" in str(value.raw))
+    }
+
+
+def asks_for_card(workflow: Any) -> bool:
+    """Whether a profile asks for a GPU for any rule."""
+    return any(map(_card_requests, workflow.resource_settings._parsed_overwrite_resources.values()))
+
+
 def ask_for_no_card(workflow: Any) -> None:
     """Drop the requests for a GPU, and for its partition, that a profile has set for any rule.
 
@@ -104,13 +118,7 @@ def ask_for_no_card(workflow: Any) -> None:
     """
     requests = workflow.resource_settings._parsed_overwrite_resources
     for rule, asked in requests.items():
-        for_card = {
-            name
-            for name, value in asked.items()
-            if name in ("gpu", "gpu_model")
-            or (name in ("gres", "slurm_extra") and "gpu" in str(value.raw))
-        }
-        if for_card:
+        if for_card := _card_requests(asked):
             dropped = for_card | {"slurm_partition"}
             requests[rule] = Resources({k: v for k, v in asked.items() if k not in dropped})
 

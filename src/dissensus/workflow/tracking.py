@@ -22,7 +22,7 @@ from dissensus.core import code_digest as digests
 from dissensus.core import locations, storage
 from dissensus.core.items import fingerprint
 from dissensus.study import paths
-from dissensus.workflow import LOG_FILE
+from dissensus.workflow import LOG_FILE, STAGES
 from dissensus.workflow.hardware import Hardware
 from dissensus.workflow.job import Code, Job, UserPath, Wildcards
 from dissensus.workflow.plan import Plan
@@ -48,26 +48,28 @@ class Calls:
         def tracked(wildcards: Wildcards) -> str:
             return tracked_state(job, self._plan, wildcards)
 
+        def digest(wildcards: Wildcards) -> str:
+            nameless = job._replace(settings=job.nameless or job.settings)
+            return fingerprint([tracked_state(nameless, self._plan, wildcards)])
+
         def command(wildcards: Wildcards, input: Any, output: Any) -> str:
             arguments = dict(_at(job.settings, self._plan, wildcards))
             for name, files in [*input.items(), *output.items()]:
                 if files and name != "waits_for":
                     arguments[name] = files
             for name in job.untracked:
-                is_digest = name == "digest"
-                arguments[name] = (
-                    fingerprint([tracked(wildcards)]) if is_digest else self._untracked[name]
-                )
-            script = shlex.join([*self._python, str(locations.SCRIPTS / f"{job.script}.py")])
+                arguments[name] = digest(wildcards) if name == "digest" else self._untracked[name]
+            script = shlex.join([*self._python, str(locations.SCRIPT), job.stage])
             # On standard input, as a large study's paths are too long for a command line.
             return f"{script} <<< {shlex.quote(json.dumps(arguments, default=_as_passed))}"
 
-        return {"script": job.script, "tracked": tracked, "command": command}
+        return {"stage": job.stage.partition(":")[2], "tracked": tracked, "command": command}
 
 
 def tracked_state(job: Job, plan: Plan, wildcards: Wildcards) -> str:
     """A job's settings and the digest of its code, as text. If that changes, the job is stale."""
-    digest = _code_digest(locations.SCRIPTS / f"{job.script}.py", _at(job.code, plan, wildcards))
+    code = _at(job.code, plan, wildcards)
+    digest = _code_digest(code._replace(roots=(f"{STAGES}.{job.stage}", *code.roots)))
     return json.dumps([_at(job.settings, plan, wildcards), digest], default=_as_tracked)
 
 
@@ -84,20 +86,20 @@ def _as_tracked(value: BaseModel | UserPath) -> Any:
 
 
 @cache
-def _code_digest(script: Path, code: Code) -> str:
-    if all(isinstance(root, str) and digests.is_ours(root) for root in code.roots):
-        digest = _remembered_digest(script, code)
+def _code_digest(code: Code) -> str:
+    if all(map(digests.is_ours, code.roots)):
+        digest = _remembered_digest(code)
     else:
-        digest = digests.code_digest([script, *code.roots], code.entries, code.folder)
+        digest = digests.code_digest(code.roots, code.entries, code.folder)
     return fingerprint([digest, *map(storage.sha256, code.files)])
 
 
-def _remembered_digest(script: Path, code: Code) -> str:
+def _remembered_digest(code: Code) -> str:
     """A digest of our own code. It takes seconds, so it is kept until any of our files changes."""
-    key = f"code of {script.name}, {code.roots}, {code.entries}"
-    sources, known = [_package_digest(), storage.sha256(script), sys.version], _known_digests()
+    key = f"code of {code.roots}, {code.entries}"
+    sources, known = [_package_digest(), sys.version], _known_digests()
     if known.get(key, [])[:-1] != sources:
-        known[key] = [*sources, digests.code_digest([script, *code.roots], code.entries)]
+        known[key] = [*sources, digests.code_digest(code.roots, code.entries)]
     return str(known[key][-1])
 
 

@@ -15,7 +15,6 @@ from dissensus.core.scale import Level, caseless
 from dissensus.judges.answer_cells import truth_value
 from dissensus.judges.measurements import AdjustedDifference, Measurement, PairedDifference
 from dissensus.judges.probabilities import own_scale, stated_cut
-from dissensus.judges.score.of_annotators import score_annotators
 from dissensus.judges.score.of_promises import LiveChecks, check_promises
 from dissensus.judges.score.prediction_file import JoinedPredictions, read_predicted
 from dissensus.judges.score.result import FileScores, Measurements, PredictionScores
@@ -32,6 +31,7 @@ from dissensus.stats.bootstrap import (
 from dissensus.stats.claims import LEAST_GROUPS
 from dissensus.stats.metrics import METRICS, measure, or_none
 from dissensus.stats.scored import Scored
+from dissensus.stats.single_ratings import most_frequent_ratings, named_ratings, single_errors
 
 
 def score_predictions(
@@ -91,15 +91,25 @@ def score_predictions(
         _beside_ratings(items, cut, rows, file, own.to_numpy()[rows], cells.iloc[rows])
         for file, own, cells in zip(files, q, written, strict=True)
     ]
+    used, of_item = named_ratings(first.ratings, rows)
+
+    def with_single(scored: Scored, q: np.ndarray) -> Scored:
+        return replace(
+            scored, single=single_errors(q, first.ratings.level[used], of_item, len(rows))
+        )
+
+    for index, (file, own) in enumerate(zip(files, subjects, strict=True)):
+        if (of_ratings := file.of_ratings(first.ratings, own)) is not None:
+            systems[index] = with_single(systems[index], of_ratings[used])
+    baseline = None
+    if systems[0].single is not None:
+        commonest = with_single(systems[0], most_frequent_ratings(first.ratings, used))
+        baseline = measure(commonest, ("error_rate", "distance"))
     prior = _prior(systems[0])
     primary = "brier_binary" if any(s.binary for s in systems) else systems[0].main_metric
     groups = [items.group_codes[rows]]
     estimates = bootstrap({k: [s] for k, s in enumerate(systems)}, groups, list(METRICS), DRAWS)
     rival = estimates if len(files) > 1 else bootstrap({1: [prior]}, groups, [primary], DRAWS)
-    personal = [
-        score_annotators(file, np.flatnonzero(np.isin(file.joined.subject, own[rows])))
-        for file, own in zip(files, subjects, strict=True)
-    ]
     live = [
         check_promises(file, own.iloc[rows], items, cut)
         for file, own in zip(files, written, strict=True)
@@ -114,8 +124,7 @@ def score_predictions(
             seen_items=int(has_met[index].sum()),
             metrics={
                 n: Measurement.of_metric(n, e) for (k, n), e in estimates.items() if k == index
-            }
-            | personal[index][0],
+            },
             **_with_checks(
                 score_written(file.name, written[index].iloc[rows], items, cut), live[index]
             ),
@@ -147,7 +156,7 @@ def score_predictions(
         primary_metric=primary,
         primary=PairedDifference.of(estimates[0, primary] - rival[1, primary]),
         prior={name: or_none(value) for name, value in measure(prior).items()},
-        most_frequent=personal[0][1] or None,
+        most_frequent=baseline,
         baseline=scores[1] if len(files) > 1 else None,
         difference=_differences(estimates) if len(files) > 1 else None,
         warnings=warnings,
@@ -210,7 +219,11 @@ def _prior(scored: Scored) -> Scored:
     mean_shares = distribution(counts[counts.any(1)] if counts.any() else counts + 1).mean(0)
     with np.errstate(divide="ignore"):
         return replace(
-            scored, log_q=np.log(np.tile(mean_shares, (len(counts), 1))), binary=False, flags=None
+            scored,
+            log_q=np.log(np.tile(mean_shares, (len(counts), 1))),
+            binary=False,
+            flags=None,
+            single=None,
         )
 
 

@@ -39,6 +39,16 @@ class JoinedPredictions(NamedTuple):
         """What messages call its table."""
         return self.joined.table.name
 
+    def of_ratings(self, ratings: Ratings, subjects: np.ndarray) -> np.ndarray | None:
+        """The probabilities for each rating, or NaN, if the rows name annotators.
+
+        `subjects` holds that of each of the ratings' items.
+        """
+        if self.of_annotators is None or self.binary:
+            return None
+        keys = pd.MultiIndex.from_arrays([subjects[ratings.item], ratings.annotator.codes])
+        return self.of_annotators.reindex(keys).to_numpy()
+
 
 def read_predicted(
     table: Table,
@@ -51,8 +61,8 @@ def read_predicted(
     """Read a table's probabilities, and join its rows with ratings that were read by row."""
     columns, binary = probability_columns(table, ratings.items, cut, probability)
     q = read_probabilities(table, columns, binary=binary)
-    annotator_columns = _annotator_columns(table, reading)
-    joined = join(table, ratings, reading, Roles(columns, by, annotators=annotator_columns))
+    named = annotator_columns(table, reading)
+    joined = join(table, ratings, reading, Roles(columns, by, annotators=named))
     rows = joined.rated_rows[~np.isnan(q[joined.rated_rows, 0])]
     if not len(rows):
         raise no_match(table, joined.matched_by)
@@ -64,7 +74,7 @@ def read_predicted(
             f"prediction ({table.unit} {listing(unmatched, 8)})."
         )
     by_subject = pd.DataFrame(q[rows], subject).groupby(level=0)
-    who = _annotators(table, annotator_columns, ratings, rows)
+    who = _annotators(table, named, ratings, rows)
     alike = by_subject if who is None else pd.DataFrame(q[rows]).groupby([subject, who])
     if differing := int((alike.max() - alike.min() > 1e-5).any(axis=1).sum()):
         check_filtered(table, reading)
@@ -95,7 +105,7 @@ def read_predicted(
     )
 
 
-def _annotator_columns(table: Table, reading: Reading) -> list[int]:
+def annotator_columns(table: Table, reading: Reading) -> list[int]:
     """The column that names the ratings' annotators, or those that are called so."""
     named = table.matches(reading.annotator) if reading.annotator else []
     return named or table.where_named(lambda name: names.is_annotator(name.removesuffix("s")))

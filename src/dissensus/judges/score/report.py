@@ -23,10 +23,6 @@ _TITLES = {
     "weighted_kappa": "Kappa",
     "brier": "Brier",
 }
-_OF_ANNOTATORS = {
-    "error_rate": "Error rate, by annotator ↓",
-    "distance": "Distance, by annotator ↓",
-}
 _STANDS_IN = {True: "yes", False: "no", None: "cannot tell"}
 _LEVELS_SHOWN, _SLICES_SHOWN = 12, 30
 
@@ -101,7 +97,7 @@ def _scores_table(result: PredictionScores) -> TextTable:
             rows.append([title, f"{column}.{figure}", *(_cell(of.get(figure)) for of in written)])
     for name in dict.fromkeys(name for file in files for name in file.metrics):
         row = [
-            _OF_ANNOTATORS.get(name) or heading(name),
+            heading(name),
             name,
             *(_cell(file.metrics.get(name)) for file in files),
         ]

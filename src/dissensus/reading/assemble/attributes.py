@@ -16,6 +16,8 @@ from dissensus.reading.formats.table import clean_id, clean_text
 from dissensus.reading.settings import Reading
 
 LEAST_IN_GROUP = 5  # people
+# What pandas, R and SQL write for an empty cell. NA and None may well be a group's name.
+_NO_GROUP = ("nan", "<na>", "null")
 BLANK_GROUP, MERGED_GROUP = "(blank)", "(small groups)"
 
 
@@ -53,13 +55,14 @@ def _one_spelling(name: str, column: Coded, log: ReadingLog) -> Coded:
     uses = np.bincount(column.codes[column.codes >= 0], minlength=len(column.names))
     spellings = defaultdict(list)
     for code in np.argsort(-uses, kind="stable"):
-        spellings[caseless(column.names[code])].append(column.names[code])
+        if caseless(column.names[code]) not in _NO_GROUP:
+            spellings[caseless(column.names[code])].append(column.names[code])
     for same in spellings.values():
         if len(same) > 1:
             log.decisions.append(f"{listing(same)} are one group of {quoted(name)}")
     kept = sorted(same[0] for same in spellings.values())
     code_of = {caseless(spelling): code for code, spelling in enumerate(kept)}
-    codes = np.array([*(code_of[caseless(spelling)] for spelling in column.names), -1], np.int32)
+    codes = np.array([*(code_of.get(caseless(name), -1) for name in column.names), -1], np.int32)
     return Coded(codes[column.codes], kept)
 
 

@@ -60,9 +60,17 @@ def read_parquet(path: Path) -> Table:
         table = Table(
             str(path), list(map(clean_text, schema.names)), Body(len(schema), rows, read_all), "row"
         )
+        table.types = {clean_text(own.name): str(own.type) for own in schema if _is_plain(own.type)}
     table = _with_pandas_index(table, schema)
     table.note_first("Parquet")
     return table
+
+
+def _is_plain(kind: pa.DataType) -> bool:
+    """Whether Arrow knows the type by its name, and reads its values back from their text."""
+    is_time = pa.types.is_date32(kind) or (pa.types.is_timestamp(kind) and not kind.tz)
+    is_number = pa.types.is_integer(kind) or kind in (pa.float32(), pa.float64())
+    return is_time or is_number or pa.types.is_boolean(kind)
 
 
 def _strings(column: pa.Array) -> pa.Array:

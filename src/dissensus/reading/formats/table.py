@@ -47,6 +47,9 @@ class Table:
     aliases: dict[int, list[str]] = field(default_factory=dict)  # other names of a column
     warnings: dict[str, None] = field(default_factory=dict)
     sparse: bool = False  # it was made of records, so an empty cell may be a field that is absent
+    types: dict[str, str] = field(
+        default_factory=dict
+    )  # Arrow's names, of columns that are no text
     tab: str = ""  # its name in its workbook, if several tabs are read
     nested: JsonObjects | None = None  # all of a nested file's records; `body` holds only the first
 

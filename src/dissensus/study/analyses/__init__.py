@@ -6,9 +6,7 @@ the report follow from its entry here. The Snakefile imports this index, so it s
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
-
-from dissensus.study.settings import Study, StudyDataset
+from typing import Any, NamedTuple
 
 
 class Analysis(NamedTuple):
@@ -17,8 +15,8 @@ class Analysis(NamedTuple):
     question: str
     tables: tuple[str, ...]
     figures: dict[str, str]  # name -> caption
-    wanted: Callable[[Study, StudyDataset], object] = lambda study, dataset: True
-    needs: tuple[str, ...] = ("runs", "best", "draws")  # of the attributes of `AnalysisInputs`
+    wanted: Callable[[Any, Any], object] = lambda study, dataset: True
+    needs: tuple[str, ...] = ("runs", "draws")  # of the attributes of `AnalysisInputs`
     also_shows: tuple[str, ...] = ()  # tables that other analyses make
     in_overview: bool = False  # its sentences are printed at the end of a run
     as_list: bool = False  # its sentences stand each by itself
@@ -61,7 +59,7 @@ ANALYSES = {
         "Where, and for whom, does it fail?",
         ("breakdown", "misses"),
         {"breakdown": "The best model's error in each group, with 95% intervals."},
-        needs=("runs", "best", "draws", "columns"),
+        needs=("runs", "draws", "columns"),
         as_list=True,
     ),
     "review": Analysis(
@@ -89,7 +87,7 @@ ANALYSES = {
         ("per_annotator",),
         {},
         wanted=lambda study, dataset: study.per_annotator,
-        needs=("runs", "best", "draws", "ratings", "personal"),
+        needs=("runs", "draws", "personal"),
         in_overview=True,
     ),
     "ats": Analysis(
@@ -110,46 +108,53 @@ ANALYSES = {
         wanted=lambda study, dataset: dataset.gold,
         needs=(),
     ),
+    "transfer": Analysis(
+        "Does it carry over to other datasets?",
+        ("transfer", "transfer_significance"),
+        {},
+        wanted=lambda study, dataset: dataset.test_on,
+        needs=("runs", "draws", "comparison", "transfers"),
+        in_overview=True,
+        as_list=True,
+    ),
     "calibrators": Analysis(
         "Does calibration close the gap between hard and soft labels?",
-        ("calibrators", "calibrated_intervals", "calibrated_significance", "calibration_gap"),
+        ("calibrators", "calibration_gap"),
         {
             "calibrators": "Each system's test error as it was trained, and after each calibrator, "
             "which is fitted on validation items."
         },
-        needs=("runs", "draws", "calibrators", "own_metrics", "comparison"),
-        also_shows=("metrics",),
+        needs=("runs", "own_metrics", "single"),
+        also_shows=("metrics", "calibrated_intervals", "calibrated_significance"),
         in_overview=True,
     ),
     "validation": Analysis(
         "How does each setting score on the validation items?",
         ("validation",),
         {},
-        needs=("runs", "own_metrics"),
+        needs=("runs", "own_metrics", "single"),
     ),
     "metrics": Analysis(
         "How does each system score?",
         ("metrics", "runs"),
         {},
-        needs=("runs", "own_metrics"),
+        needs=("runs", "own_metrics", "single"),
         also_shows=("headroom",),
         as_list=True,
     ),
     "significance": Analysis(
         "Which differences are more than chance?",
         (
-            "significance",
-            "fitted_significance",
-            "intervals",
-            "fitted_intervals",
+            *("tests", "significance", "fitted_significance", "calibrated_significance"),
+            *("intervals", "fitted_intervals", "calibrated_intervals"),
             "rater_calibration",
         ),
         {
-            "comparison": "Before temperature scaling, as in the paper: 95% bootstrap intervals "
-            "over groups of items and seeds. Those of the paired differences are the ones to "
-            "judge by."
+            "comparison": "95% bootstrap intervals over groups of items and seeds, before "
+            "calibration or after it, as in the main table. Those of the paired differences are "
+            "the ones to judge by."
         },
-        needs=("runs", "best", "draws", "own_metrics", "comparison"),
+        needs=("runs", "draws", "own_metrics", "comparison", "single"),
     ),
     "temperature": Analysis(
         "What does temperature scaling change?",
@@ -161,3 +166,6 @@ ANALYSES = {
         needs=("runs", "temperatures"),
     ),
 }
+# The main table and the findings rest on these, so they are made whatever `analyses` lists.
+ALWAYS_MADE = ("headroom", "calibrators", "validation", "metrics", "significance")
+MAIN_TABLES = ("metrics", "tests", "calibrators", "calibrated_intervals", "validation", "headroom")

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dissensus.core.errors import counted, quoted
+from dissensus.render.look import current_look
 from dissensus.render.text_tables import ABSENT, Tables, TextTable, heading, metric_value
 from dissensus.render.theme import legend, row_panels, shortened
 from dissensus.render.wording import score_words
@@ -63,7 +64,7 @@ def _judge(
     if not enough(items=unrelated):
         yield (
             *head,
-            main_metric(part.kind, has_many_levels=seeds[0][1].has_many_levels),
+            seeds[0][1].main or main_metric(part.kind, has_many_levels=seeds[0][1].has_many_levels),
             np.nan,
             np.nan,
             np.nan,
@@ -90,6 +91,8 @@ def _statistics(scored: Scored) -> dict[str, Weighted]:
     statistics = {
         name: metric_named(name).of(s) for name in _METRICS if metric_named(name).applies(s)
     }
+    if scored.main:
+        statistics[scored.main] = metric_named(scored.main).of(scored)
     statistics["rating_brier"] = mean(((s.p - s.q) ** 2 + s.p * (1 - s.p)).sum(1))
     if s.has_many_levels:
         p, q = s.p.cumsum(1), s.q.cumsum(1)
@@ -136,7 +139,11 @@ def shown(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame
     """Each column's name, its main metric's rows, and those of its largest groups."""
     has_many_levels = bool(table["metric"].str.endswith("rps").any())
     for (kind, by), part in table.groupby(["kind", "by"], sort=False):
-        main = part[part["metric"] == main_metric(str(kind), has_many_levels=has_many_levels)]
+        usual, asked = (
+            main_metric(str(kind), has_many_levels=has_many_levels),
+            current_look.get().metric,
+        )
+        main = part[part["metric"] == (asked if asked in set(part["metric"]) else usual)]
         yield str(by), main, main.nlargest(GROUPS_SHOWN, "items").sort_index()
 
 
@@ -204,7 +211,7 @@ def _spread(groups: list[Any]) -> str:
     outcome = verdict(worst.low - best.high, worst.high - best.low, **sizes)
     ends = " to ".join(
         f"{end.mean:.3f} for {quoted(end.group)}"
-        + ("" if people is None else f" ({counted(end.people, 'annotator')})")
+        + ("" if people is None else f" ({counted(int(end.people), 'annotator')})")
         for end in (best, worst)
     )
     _, per_rating, metric = best.metric.rpartition("rating_")

@@ -15,6 +15,7 @@ from dissensus.render.theme import BAND, legend, panels
 from dissensus.render.wording import score_words
 from dissensus.stats.bootstrap import bootstrap, enough_draws
 from dissensus.stats.claims import TOO_LITTLE, Verdict
+from dissensus.stats.metrics import METRICS
 from dissensus.study.analyses.interface import AnalysisInputs
 from dissensus.study.comparisons import adjusted
 from dissensus.study.report.phrases import verdict_on_test
@@ -40,7 +41,7 @@ def tables(given: AnalysisInputs) -> Tables:
         )
     whole = [r for r in given.budget_runs if not r.budget]
     draws = enough_draws(given.draws, len(scored) // 2)
-    measures = scored[_WHOLE][0].main_metric, "kl"
+    measures = list(dict.fromkeys([scored[_WHOLE][0].main_metric, "kl"]))
     estimates = bootstrap(scored, [r.test_groups for r in whole], measures, draws)
     system, rows = whole[0].run.system, []
     for ((purchase, size), metric), e in estimates.items():
@@ -92,7 +93,11 @@ def sentences(tables: Tables) -> list[str]:
         verdict = f"There is no clear difference (Holm-adjusted p = {test.p_holm:.3f})."
     else:
         better = "More items helped more than more ratings an item"
-        better = better if test.delta < 0 else "More ratings an item helped more than more items"
+        better = (
+            better
+            if METRICS[metric].sign * test.delta < 0
+            else "More ratings an item helped more than more items"
+        )
         verdict = f"{better} (Holm-adjusted p = {test.p_holm:.3f})."
     return [
         f"{verdict} For {few_ratings.ratings / whole.ratings:.0%} of the ratings, all the items "

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from dissensus.core.labels import label_named
 from dissensus.core.runs import System
-from dissensus.model.selection import on_first_split
+from dissensus.model.selection import best_calibrator
 from dissensus.render.display_names import main_metric_of, without_twins
 from dissensus.render.text_tables import ABSENT, Tables, TextTable, heading, metric_value
 from dissensus.render.theme import legend, panels, wrapped
@@ -14,14 +14,6 @@ from dissensus.render.wording import score_words
 from dissensus.stats.claims import Verdict
 from dissensus.stats.metrics import METRICS, measure
 from dissensus.study.analyses.interface import AnalysisInputs
-from dissensus.study.comparisons import (
-    baseline_pairs,
-    compare,
-    distinct_pairs,
-    usual_metrics,
-    usual_pairs,
-    with_validation,
-)
 from dissensus.study.report.phrases import target_words, verdict_on_test
 from dissensus.study.report.styles import styles_of
 from dissensus.study.report.table_layouts import significance_table, with_sd
@@ -39,17 +31,18 @@ _TITLES = {
     "temperature": "Temperature",
     "bias": "Temperature and bias",
     "dirichlet": "Dirichlet",
+    "median": "Median",
 }
 _GAP_COLUMNS = [*BASELINE_COLUMNS, "metric", "gap", "overconfidence", "shift", "left"]
-ByCalibrator = dict[str, list[Predictions]]  # one system's seeds under each
 
 
 def tables(given: AnalysisInputs) -> Tables:
-    """The metrics under each calibrator; and the tests, with each system under its best one."""
-    trained = by_system(given.runs)
+    """The metrics under each calibrator, and the parts of the gap."""
     under = {
-        system: {name: [run.under(name) for run in seeds] for name in given.calibrators}
-        for system, seeds in trained.items()
+        system: {
+            name: [run.under(name, cross_fitted=False) for run in seeds] for name in seeds[0].errors
+        }
+        for system, seeds in by_system(given.runs).items()
         if all(run.has_validation for run in seeds)
     }
     measured = [
@@ -58,49 +51,19 @@ def tables(given: AnalysisInputs) -> Tables:
         for name, seeds in own.items()
         for run in seeds
     ]
-    best = {system: _best(own) for system, own in under.items()}
-    runs = [
-        run
-        for system, seeds in trained.items()
-        for run in (under[system][best[system]] if system in best else seeds)
-    ]
-    systems, asked = list(trained), given.comparison
-    pairs = usual_pairs(systems, ordered=given.items.scale.ordered) + baseline_pairs(
-        systems, asked.baseline
-    )
-    metrics = list(
-        dict.fromkeys([*usual_metrics(runs), *asked.test_metrics, *asked.further_metrics])
-    )
-    intervals, tests = compare(given.dataset, runs, metrics, distinct_pairs(pairs), given.draws)
-    names = [best.get(System(*row), "none") for row in intervals[list(System._fields)].to_numpy()]
     return {
         "calibrators": over_seeds(stacked_metrics(given.dataset, measured), ["calibrator"]),
-        "calibrated_intervals": with_validation(intervals, runs, calibrated=False).assign(
-            calibrator=names
-        ),
-        "calibrated_significance": tests,
-        "calibration_gap": _gap(given.dataset, trained, by_system(runs)),
+        "calibration_gap": _gap(given.dataset, by_system(given.runs)),
     }
 
 
-def _error(seeds: list[Predictions], side: str) -> float:
-    """The main metric's mean over the seeds. A choice looks at the first one's split alone."""
-    scored = [
-        run.scored(side) for run in (on_first_split(seeds) if side == "validation" else seeds)
-    ]
+def _test_error(seeds: list[Predictions], calibrator: str) -> float:
+    """The main metric's mean over the seeds."""
+    scored = [run.under(calibrator, cross_fitted=False).scored("test") for run in seeds]
     return float(np.mean([METRICS[own.main_metric](own) for own in scored]))
 
 
-def _best(own: ByCalibrator) -> str:
-    """The calibrator that does best on the validation items."""
-    return min(own, key=lambda name: _error(own[name], "validation"))
-
-
-def _gap(
-    dataset: str,
-    trained: dict[System, list[Predictions]],
-    calibrated: dict[System, list[Predictions]],
-) -> pd.DataFrame:
+def _gap(dataset: str, trained: dict[System, list[Predictions]]) -> pd.DataFrame:
     """The first model's best hard label less its best soft one, and the parts of that gap.
 
     `overconfidence` is what a temperature takes away, and `shift` what the best calibrator takes
@@ -108,17 +71,16 @@ def _gap(
     """
     model = next(iter(trained)).model
     own = [s for s in trained if s.model == model and label_named(s.label).output == "levels"]
-    ranked = sorted(own, key=lambda system: _error(calibrated[system], "validation"))
+    best = {system: best_calibrator(trained[system]) for system in own}
+    ranked = sorted(own, key=lambda system: best[system][1])
     soft = next((system for system in ranked if label_named(system.label).soft), None)
     hard = next((system for system in ranked if not label_named(system.label).soft), None)
     if not (soft and hard):
         return frame(dataset, [], _GAP_COLUMNS)
-    scaled = {
-        system: [run.under("temperature") for run in trained[system]] for system in (soft, hard)
-    }
     gap, after_temperature, left = (
-        _error(runs[hard], "test") - _error(runs[soft], "test")
-        for runs in (trained, scaled, calibrated)
+        _test_error(trained[hard], name or best[hard][0])
+        - _test_error(trained[soft], name or best[soft][0])
+        for name in ("none", "temperature", None)
     )
     metric = trained[soft][0].scored("test").main_metric
     row = (*soft, *hard[1:], metric, gap, gap - after_temperature, after_temperature - left, left)
@@ -131,19 +93,20 @@ def gap_sentences(tables: Tables) -> list[str]:
         return []
     gap = next(tables["calibration_gap"].itertuples())
     tests = with_baseline(gap.baseline, tables["calibrated_significance"])
-    test = next(
-        tests[(tests["condition"] == gap.condition) & (tests["metric"] == gap.metric)].itertuples()
-    )
+    tests = tests[(tests["condition"] == gap.condition) & (tests["metric"] == gap.metric)]
     means = tables["calibrated_intervals"].set_index(["condition", "metric"])["mean"]
     soft, hard = (
         metric_value(means[name, gap.metric], gap.metric) for name in (gap.condition, gap.baseline)
     )
-    outcome = {
-        Verdict.BELOW: "the soft label is clearly better",
-        Verdict.ABOVE: "the hard label is clearly better",
-        Verdict.UNCLEAR: "there is no clear difference",
-        Verdict.TOO_FEW: "there are too few seeds or items to tell them apart",
-    }[verdict_on_test(test)]
+    sides = ("soft", "hard")[:: METRICS[gap.metric].sign]
+    outcomes = {
+        Verdict.BELOW: f": the {sides[0]} label is clearly better",
+        Verdict.ABOVE: f": the {sides[1]} label is clearly better",
+        Verdict.UNCLEAR: ": there is no clear difference",
+        Verdict.TOO_FEW: ": there are too few seeds or items to tell them apart",
+    }
+    # Under a `baseline` that is neither of the two, they are not tested against each other.
+    outcome = "".join(outcomes[verdict_on_test(test)] for test in tests.itertuples())
     parts = [
         metric_value(value, gap.metric, "+")
         for value in (gap.gap, gap.overconfidence, gap.shift, gap.left)
@@ -151,10 +114,10 @@ def gap_sentences(tables: Tables) -> list[str]:
     return [
         f"The best soft label is {target_words(gap.label, gap.loss)}, and the best hard one is "
         f"{target_words(gap.baseline_label, gap.baseline_loss)}. Each under its best calibrator, "
-        f"they have a {score_words(gap.metric)} of {soft} and {hard}: {outcome}.",
+        f"their {score_words(gap.metric)} is {soft} and {hard}{outcome}.",
         f"As trained, the hard label's score less the soft one's is {parts[0]}. Of that, "
-        f"{parts[1]} is overconfidence, which a temperature removes; {parts[2]} is a shift "
-        f"between the levels, which a bias removes; and {parts[3]} is left.",
+        f"{parts[1]} is overconfidence, which a temperature removes; {parts[2]} is what the "
+        f"best calibrator removes beyond that; and {parts[3]} is left.",
     ]
 
 
@@ -166,6 +129,7 @@ def sentences(tables: Tables) -> list[str]:
 def _main_rows(tables: Tables) -> pd.DataFrame:
     """The main metric of each system that has it, as trained and under each calibrator."""
     both = pd.concat([tables["metrics"].assign(calibrator="none"), tables["calibrators"]])
+    both = both.drop_duplicates(["condition", "calibrator", "metric"])
     return both[both["metric"] == main_metric_of(both)]
 
 

@@ -7,12 +7,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dissensus.render.display_names import main_metric_of, without_twins
+from dissensus.render.look import current_look
 from dissensus.render.text_tables import ABSENT, Tables, TextTable, heading, metric_value
 from dissensus.render.theme import is_wide, legend, row_panels
 from dissensus.render.wording import score_words
 from dissensus.stats.bootstrap import bootstrap
 from dissensus.stats.claims import Verdict, verdict
-from dissensus.stats.metrics import floors, measure
+from dissensus.stats.metrics import METRICS, floors, measure
 from dissensus.study.analyses.interface import AnalysisInputs
 from dissensus.study.report.phrases import described
 from dissensus.study.report.styles import styles_of
@@ -47,6 +48,12 @@ def tables(given: AnalysisInputs) -> Tables:
     return {"headroom": given.supported(table)}
 
 
+def _shown(table: pd.DataFrame) -> list[str]:
+    """The metric that was asked for, or else those that have a floor."""
+    asked = current_look.get().metric
+    return [name for name in ([asked] if asked else FLOORED) if name in set(table["metric"])]
+
+
 def text_tables(title: str, tables: Tables) -> list[TextTable]:
     """The tables, laid out for reading."""
     table = tables["headroom"]
@@ -57,7 +64,7 @@ def text_tables(title: str, tables: Tables) -> list[TextTable]:
             *(metric_value(value, metric) for value in (row.prior, row.mean, row.floor)),
             ABSENT if pd.isna(row.covered) else f"{row.covered:.0%}".replace("-", "−"),
         ]
-        for metric in FLOORED
+        for metric in _shown(table)
         for row in table[table["metric"] == metric].itertuples()
     ]
     header = ["Metric", "Condition", "Class prior", "Model", "Floor", "Distance covered"]
@@ -76,13 +83,14 @@ def sentences(tables: Tables) -> list[str]:
     mean, prior, floor = (
         metric_value(value, metric) for value in (best.mean, best.prior, best.floor)
     )
-    outcome = verdict(best.low, best.high, items=best.test_groups)
+    ends = sorted(METRICS[metric].sign * end for end in (best.low, best.high))
+    outcome = verdict(*ends, items=best.test_groups)
     lines = [
         f"With this encoder, validation items choose {described(best)}. Over its seeds, its "
         f"{score_words(metric)} is {mean}, against {prior} for giving every item the same answer: "
         f"{outcome.value}."
     ]
-    if outcome == Verdict.TOO_FEW:
+    if outcome == Verdict.TOO_FEW or metric not in FLOORED:
         return lines
     if pd.isna(best.floor):
         return [*lines, "No test item has two ratings, so the best possible score is unknown."]
@@ -99,7 +107,7 @@ def sentences(tables: Tables) -> list[str]:
 def draw_headroom(tables: Tables) -> Figure:
     """Each system between the class prior and the floor."""
     table = without_twins(tables["headroom"])
-    metrics = [name for name in FLOORED if name in set(table["metric"])]
+    metrics = _shown(table)
     metrics = metrics if is_wide() else metrics[:2]  # which then stand below each other
     styles = styles_of(table)
     figure, (axes,) = row_panels([("", list(styles))], len(metrics))
@@ -116,5 +124,6 @@ def draw_headroom(tables: Tables) -> Figure:
                 ax.axvline(part[column].mean(), **style)
         ax.set_xlabel(heading(metric))
         ax.set_xlim(left=0)
-    legend(figure, marks)
+    has_floor = not set(metrics).isdisjoint(FLOORED)
+    legend(figure, dict(list(marks.items())[0 if has_floor else 1 :]))
     return figure

@@ -28,11 +28,11 @@ class AnalysisInputs:
     items: Items
     runs: list[Predictions] = field(default_factory=list)  # of a sweep, the chosen setting's
     every_setting: list[Predictions] = field(default_factory=list)  # it comes with `runs`
-    calibrators: Sequence[str] = ()
+    most_frequent: list[Predictions] = field(default_factory=list)  # the baseline for annotators
+    transfers: dict[str, list[Predictions]] = field(default_factory=dict)  # `runs` on each target
     own_metrics: Sequence[str] = ()
     comparison: ComparisonSettings = field(default_factory=ComparisonSettings)
     draws: int = 0
-    select_by: str | None = None  # the metric that chooses `best`
     temperatures: Sequence[float] = ()
     columns: Ratings | None = None  # with the columns of `by` and `by_annotator`, if there are any
     budget_runs: list[Predictions] = field(default_factory=list)  # on each budget, and on none
@@ -42,7 +42,7 @@ class AnalysisInputs:
     @cached_property
     def best(self) -> list[Predictions]:
         """The seeds of the system that is best on validation items."""
-        return best_system(self.runs, self.select_by)[0]
+        return best_system(self.runs)[0]
 
     @property
     def metrics(self) -> list[str]:

@@ -25,7 +25,10 @@ def tables(given: AnalysisInputs) -> Tables:
     """Each run's metrics, and their means and standard deviations over the seeds."""
     runs = stacked_metrics(
         given.dataset,
-        [(run.run._asdict(), measure(run.scored("test"), given.metrics)) for run in given.runs],
+        [
+            (run.run._asdict(), measure(run.scored("test"), given.metrics))
+            for run in given.runs + given.most_frequent
+        ],
     )
     return {"runs": runs, "metrics": over_seeds(runs)}
 

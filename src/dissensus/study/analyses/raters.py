@@ -113,7 +113,7 @@ def sentences(tables: Tables) -> list[str]:
             f"After each has its fitted temperature, {described(test)}, is compared with the same "
             f"on {label_named(test.baseline_label).meaning}. {contrast(test, test.a, test.b)}"
         )
-    scores = table[(table["metric"] == main_metric_of(table)) & (table["metric"] != "brier_binary")]
+    scores = table[table["metric"] == "dist_ce"]
     if not len(scores):
         return lines or ["The other measures need a probability for every level."]
     best = table[table["condition"] == scores.loc[scores["chosen"].idxmax(), "condition"]]
@@ -143,7 +143,7 @@ def draw_rater_reliability(tables: Tables) -> Figure:
     scores, bins = tables["rater_calibration"], tables["rater_reliability"]
     metric = main_metric_of(scores)
     ranked = scores[scores["metric"] == metric].sort_values(
-        ["chosen", "mean"], ascending=[False, True]
+        ["chosen", "mean"], ascending=[False, not metric_named(metric).higher_is_better]
     )
     kinds = ranked["label"].map(lambda label: label_named(label).soft), ranked["loss"] == NO_LOSS
     best = ranked.groupby(list(kinds)).head(1)

@@ -1,27 +1,24 @@
-"""Paired bootstrap tests between the systems: at T = 1 as in the papers, and after scaling."""
+"""Paired bootstrap tests between the systems: as trained, and after calibration."""
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from dissensus.core.errors import counted
+from dissensus.core.runs import System
+from dissensus.model.selection import best_calibrator
 from dissensus.render.display_names import (
     main_metric_of,
     shared_metric_of,
     twins_in,
     without_twins,
 )
+from dissensus.render.look import current_look
 from dissensus.render.text_tables import Tables, TextTable, heading
 from dissensus.render.theme import is_wide, legend, row_panels
 from dissensus.render.wording import score_words
 from dissensus.stats.claims import TOO_LITTLE, is_significant
 from dissensus.study.analyses.interface import AnalysisInputs
-from dissensus.study.comparisons import (
-    baseline_pairs,
-    compare,
-    usual_metrics,
-    usual_pairs,
-    with_validation,
-)
+from dissensus.study.comparisons import asked_metrics, asked_pairs, compare, with_validation
 from dissensus.study.report.styles import styles_of
 from dissensus.study.report.table_layouts import (
     ANNOTATOR_METRICS,
@@ -31,33 +28,45 @@ from dissensus.study.report.table_layouts import (
 from dissensus.study.tables import with_baseline
 from dissensus.training.predictions import by_system
 
+# The documented files are views of one table of tests, and of one of intervals.
+_VIEWS = {"none": "", "temperature": "fitted_", "best": "calibrated_"}
+
 
 def tables(given: AnalysisInputs) -> Tables:
-    """Each system's intervals and each pair's tests, at T = 1 and at the fitted temperatures."""
-    runs, systems = given.runs, list(by_system(given.runs))
-    asked = given.comparison
-    metrics = list(
-        dict.fromkeys([*usual_metrics(runs), *asked.test_metrics, *asked.further_metrics])
-    )
-    usual = usual_pairs(systems, ordered=given.items.scale.ordered)
-    pairs = baseline_pairs(systems, asked.baseline) or usual
-    pairs = list(dict.fromkeys([*usual, *pairs])) if asked.keeps_usual else pairs
-    intervals, tests = compare(given.dataset, runs, metrics, pairs, given.draws)
+    """Each system's intervals and each pair's tests, under each `calibrator`."""
+    asked, systems = given.comparison, by_system(given.runs + given.most_frequent)
+    pairs, metrics = asked_pairs(given.runs, asked), asked_metrics(given.runs, asked)
+    pairs += [
+        (system, own) for system in by_system(given.runs) for own in by_system(given.most_frequent)
+    ]
+    best = {system: best_calibrator(seeds)[0] for system, seeds in systems.items()}
+    views, every = {}, []
+    for calibrator, prefix in _VIEWS.items():
+        is_best = calibrator == "best"
+        runs = [
+            run.under(best[system] if is_best else calibrator, cross_fitted=is_best)
+            for system, seeds in systems.items()
+            for run in seeds
+        ]
+        further = ANNOTATOR_METRICS if calibrator == "temperature" else ()
+        own_metrics = list(dict.fromkeys([*metrics, *further]))
+        intervals, tests = compare(given.dataset, runs, own_metrics, pairs, given.draws)
+        every.append(tests.assign(calibrator=calibrator))
+        views[f"{prefix}significance"] = tests
+        views[f"{prefix}intervals"] = with_validation(intervals, runs) if prefix else intervals
+
     if asked.test_metrics and not asked.keeps_usual:
-        tests = tests[tests["metric"].isin(asked.test_metrics)]
-    fitted_metrics = list(dict.fromkeys([*metrics, *ANNOTATOR_METRICS]))
-    fitted_intervals, fitted_tests = compare(
-        given.dataset, runs, fitted_metrics, pairs, given.draws, calibrated=True
-    )
-    against_annotators = fitted_intervals[fitted_intervals["metric"].isin(RATER_METRICS)]
-    return {
-        "intervals": intervals,
-        "significance": tests,
-        "fitted_intervals": with_validation(fitted_intervals, runs, calibrated=True),
-        "fitted_significance": fitted_tests,
-        "rater_calibration": given.supported(against_annotators).assign(
-            chosen=given.chosen(against_annotators)
-        ),
+        shown = [*asked.test_metrics, given.runs[0].main]
+        views["significance"] = views["significance"][views["significance"]["metric"].isin(shown)]
+    calibrated, fitted = views["calibrated_intervals"], views["fitted_intervals"]
+    calibrated["calibrator"] = [
+        best[System(*row)] for row in calibrated[list(System._fields)].to_numpy()
+    ]
+    of_raters = fitted[fitted["metric"].isin([*RATER_METRICS, given.runs[0].main])]
+    of_raters = of_raters.drop(columns=["validation", "ats"])
+    return views | {
+        "tests": pd.concat(every, ignore_index=True),
+        "rater_calibration": given.supported(of_raters).assign(chosen=given.chosen(of_raters)),
     }
 
 
@@ -93,18 +102,21 @@ def draw_comparison(tables: Tables) -> Figure:
 
     A figure for one column of a paper shows the first metric alone.
     """
-    twins, tests = twins_in(tables["intervals"]), tables["significance"]
-    intervals = without_twins(tables["intervals"])
-    styles = styles_of(tables["intervals"]) | styles_of(intervals)
+    look = current_look.get()
+    every, tests = (
+        tables[_VIEWS[look.calibrator] + name] for name in ("intervals", "significance")
+    )
+    twins, intervals = twins_in(every), without_twins(every)
+    styles = styles_of(every) | styles_of(intervals)
     tests = tests[~tests["condition"].isin(twins) & ~tests["baseline"].isin(twins)]
-    usual = [shared_metric_of(intervals), "f1", "accuracy"]
-    known = list((tests if len(tests) else intervals.dropna())["metric"].unique())
+    usual = [look.metric] if look.metric else [shared_metric_of(intervals), "f1", "accuracy"]
+    known = list((tests if len(tests) else intervals.dropna(subset="low"))["metric"].unique())
     metrics = ([name for name in usual if name in known] or known or usual)[: 2 if is_wide() else 1]
+    intervals = intervals[intervals["metric"].isin(metrics)]
     parts = {"Each system": intervals.assign(value=intervals["mean"])}
     if len(tests := tests[tests["metric"].isin(metrics)]):
-        reference = (
-            pd.concat([tests["baseline"], tests["condition"]]).value_counts(sort=False).idxmax()
-        )
+        sides = pd.concat([tests["baseline"], tests["condition"]])
+        reference = sides.value_counts(sort=False).idxmax()
         against = with_baseline(reference, tests)
         parts[f"Difference from {reference}"] = against.assign(value=against["delta"])
     names = {title: list(dict.fromkeys(part["condition"])) for title, part in parts.items()}

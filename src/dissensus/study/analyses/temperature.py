@@ -9,7 +9,7 @@ from matplotlib.ticker import NullLocator
 
 from dissensus.render.display_names import main_metric_of, without_twins
 from dissensus.render.text_tables import Tables, TextTable, heading
-from dissensus.render.theme import BAND, Styles, legend, panels
+from dissensus.render.theme import BAND, Styles, is_wide, legend, panels
 from dissensus.stats.metrics import measure, metric_named
 from dissensus.study.analyses.interface import AnalysisInputs
 from dissensus.study.report.styles import styles_of
@@ -26,11 +26,12 @@ def tables(given: AnalysisInputs) -> Tables:
     The second table has the fitted temperature itself as one more metric.
     """
     along_grid, at_fitted = [], []
+    names = dict.fromkeys([*SCALED_METRICS, *filter(None, [given.runs[0].main])])
     for run in given.runs:
         for temperature in sorted(set(given.temperatures)):
-            metrics = measure(run.scored("test", temperature), SCALED_METRICS)
+            metrics = measure(run.scored("test", temperature), names)
             along_grid.append((run.run._asdict() | {"temperature": temperature}, metrics))
-        metrics = measure(run.scored("test", run.fitted_temperature), SCALED_METRICS)
+        metrics = measure(run.scored("test", run.fitted_temperature), names)
         at_fitted.append((run.run._asdict(), {"temperature": run.fitted_temperature} | metrics))
     return {
         "temperature": over_seeds(stacked_metrics(given.dataset, along_grid), ["temperature"]),
@@ -46,7 +47,9 @@ def text_tables(title: str, tables: Tables) -> list[TextTable]:
     bold = set()
     for condition, line in grid[grid["metric"] == metric].groupby("condition", sort=False):
         fit = {row.metric: row for row in fitted[fitted["condition"] == condition].itertuples()}
-        bold.add((len(rows), 1 + int(line["mean"].argmin())))
+        bold.add(
+            (len(rows), 1 + int((metric_named(metric).sign * line["mean"]).fillna(np.inf).argmin()))
+        )
         cells = [with_sd(row) for row in [*line.itertuples(), fit["temperature"], fit[metric]]]
         rows.append([str(condition), *cells])
     temperatures = [f"T = {value:g}" for value in grid["temperature"].unique()]
@@ -63,10 +66,10 @@ def sentences(tables: Tables) -> list[str]:
 
 
 def draw_temperature(tables: Tables) -> Figure:
-    """The main metric and ECE against temperature."""
+    """The main metric against temperature; and ECE, where the figure has room beside it."""
     main = main_metric_of(tables["temperature"])
-    figure, axes = panels(["", ""], 2.4)
-    metrics = [main, "ece_binary" if main == "brier_binary" else "ece"]
+    metrics = [main, "ece_binary" if main == "brier_binary" else "ece"][: 2 if is_wide() else 1]
+    figure, axes = panels([""] * len(metrics), 2.4)
     for ax, metric in zip(axes, metrics, strict=True):
         styles = plot_temperature(ax, tables["temperature"], tables["fitted_temperature"], metric)
     temperature_legend(figure, styles)

@@ -15,6 +15,7 @@ from dissensus.render.display_names import (
 from dissensus.render.text_tables import interval, metric_value
 from dissensus.render.wording import score_words, sentence
 from dissensus.stats.claims import LEVEL, TOO_LITTLE, Verdict
+from dissensus.stats.metrics import metric_named
 from dissensus.study.report.phrases import (
     contrast,
     described,
@@ -37,7 +38,11 @@ def findings(metrics: pd.DataFrame, tests: pd.DataFrame) -> list[str]:
     twins = metrics[metrics["condition"].isin(twins_in(metrics))]
     metrics, tests = (t[~t["condition"].isin(twins["condition"])] for t in (metrics, tests))
     metric = shared_metric_of(metrics)
-    scores = metrics[metrics["metric"] == metric].sort_values("validation", kind="stable")
+    is_lower_better = not metric_named(metric).higher_is_better
+    scores = metrics[metrics["metric"] == metric]
+    if not len(scores):  # this model is binary, and the metric is for the levels
+        metric, scores = "brier_binary", metrics[metrics["metric"] == "brier_binary"]
+    scores = scores.sort_values("validation", ascending=is_lower_better, kind="stable")
     ranked = {row.condition: row for row in scores.itertuples()}
     best = next(iter(ranked.values()))
 
@@ -50,7 +55,7 @@ def findings(metrics: pd.DataFrame, tests: pd.DataFrame) -> list[str]:
         lines = [_headline(best, list(tests.itertuples()), ranked)]
     else:
         alone = "" if several else " No other was trained, so nothing is compared."
-        lines = [f"{sentence(described(best))}, has a {_score(best)}.{alone}"]
+        lines = [f"{sentence(described(best))}, has {_score(best)}.{alone}"]
     for test in against if tests["p"].notna().any() else []:  # the headline says so, once
         subject = "Its score" if leader is best else f"The score of {_target(leader)}"
         baseline = ranked[test.baseline]
@@ -83,7 +88,10 @@ def model_findings(metrics: pd.DataFrame, tests: pd.DataFrame) -> list[str]:
     def best(part: pd.DataFrame) -> str:
         metric = main_metric_of(part)
         return str(
-            min(part[part["metric"] == metric]["condition"], key=lambda c: validation[c, metric])
+            min(
+                part[part["metric"] == metric]["condition"],
+                key=lambda c: metric_named(metric).sign * validation[c, metric],
+            )
         )
 
     def told(part: pd.DataFrame) -> str:
@@ -123,7 +131,8 @@ def _target(row: Any) -> str:
 
 
 def _score(row: Any) -> str:
-    score = f"{score_words(row.metric)} of {metric_value(row.mean, row.metric)}"
+    article = "an" if score_words(row.metric)[0] in "aeiou" else "a"
+    score = f"{article} {score_words(row.metric)} of {metric_value(row.mean, row.metric)}"
     return f"{score} on the test items, under its best calibrator"
 
 
@@ -140,9 +149,10 @@ def _headline(best: Any, tests: list[Any], ranked: dict[str, Any]) -> str:
     doubt = f" Its lead over {_in_words(level)} may be chance." if level else ""
     if set(verdicts.values()) <= {Verdict.TOO_FEW}:
         doubt = f" Whether its lead is chance: {TOO_LITTLE}."
+    better = "higher" if metric_named(best.metric).higher_is_better else "lower"
     return (
         f"For {model_words(best.model)}, the training target that scored best on the validation "
-        f"items is {_target(best)}. It has a {_score(best)} (lower is better).{doubt}"
+        f"items is {_target(best)}. It has {_score(best)} ({better} is better).{doubt}"
     )
 
 

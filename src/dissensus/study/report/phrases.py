@@ -19,6 +19,7 @@ _MODELS = {
     "tuned_ats": "the tuned network with a learned temperature per class",
     "regression": "ridge regression",
     "logistic": "logistic regression",
+    "most_frequent": "each annotator's most frequent rating",
 }
 
 

@@ -34,7 +34,7 @@ def metric_table(
 ) -> TextTable:
     """Systems by metrics, with rows for the class prior and the floor if the block has them."""
     shown = [name for name in metrics if name in set(block["metric"])]
-    conditions = list(dict.fromkeys(block["condition"]))
+    conditions = list(dict.fromkeys(block["condition"][block["metric"].isin(shown)]))
     rows = [[condition] + [ABSENT] * len(shown) for condition in conditions]
     bold = set()
     for column, name in enumerate(shown, 1):

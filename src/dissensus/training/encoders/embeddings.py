@@ -17,6 +17,8 @@ from dissensus.training.encoders.pretrained import Pretrained
 from dissensus.training.encoders.vector_cache import VectorCache
 
 BLOCK_ITEMS = 2048
+# Units are sorted by length only so many at a time, so that neighbouring items lie in few chunks.
+_WINDOW_UNITS = 65_536
 
 
 class EmbeddingRecord(Record):
@@ -59,8 +61,9 @@ def embed_items(
     With `again`, the items are encoded though the cache has them.
     """
     if weights:
-        encoder = open_encoder(items.kind, weights, next(iter(media), None), device)
-        return embed(encoder, items.fields, cache, again=again)
+        archive = next(iter(media), None)
+        encoders = (open_encoder(items.kind, part, archive, device) for part in weights.singles)
+        return side_by_side([embed(own, items.fields, cache, again=again) for own in encoders])
     given = Features(media)
 
     def blocks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -70,6 +73,41 @@ def embed_items(
             yield given.take(rows, list(map(quoted, items.ids[block]))), np.empty((len(rows), 0))
 
     return Embedded(EmbeddingRecord(encoder=None, texts=len(items)), blocks())
+
+
+def side_by_side(parts: Sequence[Embedded]) -> Embedded:
+    """The features of a join, from those of its parts."""
+    if len(parts) == 1:
+        return parts[0]
+    records = [part.record for part in parts]
+    record = EmbeddingRecord(
+        encoder=Pretrained.joining([own.encoder for own in records if own.encoder]),
+        texts=records[0].texts,
+        encoded=sum(own.encoded for own in records),
+        truncated=max(own.truncated for own in records),
+        unknown=max(own.unknown for own in records),
+        truncated_items=sorted({row for own in records for row in own.truncated_items}),
+    )
+    blocks = (
+        (np.hstack([vectors for vectors, _ in own]), np.hstack([layers for _, layers in own]))
+        for own in zip(*(part.blocks for part in parts), strict=True)
+    )
+    return Embedded(record, blocks)
+
+
+def end_to_end(records: Sequence[EmbeddingRecord], sizes: Sequence[int]) -> EmbeddingRecord:
+    """The record of a dataset, from those of its shards, which have so many items each."""
+    starts = np.cumsum([0, *sizes[:-1]]).tolist()
+    counts = {
+        key: sum(getattr(own, key) for own in records)
+        for key in ("texts", "encoded", "truncated", "unknown")
+    }
+    rows = [
+        start + row
+        for start, own in zip(starts, records, strict=True)
+        for row in own.truncated_items
+    ]
+    return EmbeddingRecord(encoder=records[0].encoder, truncated_items=rows, **counts)
 
 
 def cache_name(encoder: Frozen) -> str:
@@ -83,21 +121,26 @@ def embed(
     encoder: Frozen, items: Sequence[Fields], folder: Path | None = None, *, again: bool = False
 ) -> Embedded:
     """Encode each distinct unit once, unless the cache in `folder` has it and `again` is false."""
-    distinct = encoder.ordered({unit for item in items for unit in encoder.units(item)})
-    keys = {unit: encoder.key(unit) for unit in distinct}
-    forgotten = set(keys.values()) if again else set()
-    cache = VectorCache(folder and folder / cache_name(encoder), forgotten)
+    distinct = list(dict.fromkeys(unit for item in items for unit in encoder.units(item)))
+    windows = [
+        encoder.ordered(set(distinct[start : start + _WINDOW_UNITS]))
+        for start in range(0, len(distinct), _WINDOW_UNITS)
+    ]
+    keys = {unit: encoder.key(unit) for window in windows for unit in window}
+    cache = VectorCache(folder and folder / cache_name(encoder), set(keys.values()), forget=again)
     new = list({key: unit for unit, key in keys.items() if key not in cache}.values())
     with progress("Encoding", f"{encoder.noun}s", len(new)) as bar:
-        batches = encoder.batches(new) if new else []  # with none, the encoder is not loaded
-        for batch in batches:
-            if len(broken := batch.rows[~np.isfinite(batch.vectors).all(1)]):
-                raise InputError(
-                    f"The encoder {encoder.weights.model} gave NaN for "
-                    f"{quoted(new[broken[0]][0])}. Set its precision to float32, or use another."
-                )
-            cache.add(np.array([keys[new[row]] for row in batch.rows], np.uint64), batch)
-            bar.update(len(batch.rows))
+        for start in range(0, len(new), _WINDOW_UNITS):  # with none, the encoder is not loaded
+            window = new[start : start + _WINDOW_UNITS]
+            for batch in encoder.batches(window):
+                if len(broken := batch.rows[~np.isfinite(batch.vectors).all(1)]):
+                    raise InputError(
+                        f"The encoder {encoder.weights.model} gave NaN for "
+                        f"{quoted(window[broken[0]][0])}. Set its precision to float32, or use "
+                        "another."
+                    )
+                cache.add(np.array([keys[window[row]] for row in batch.rows], np.uint64), batch)
+                bar.update(len(batch.rows))
     cache.flush()
 
     by_item = np.array([[keys[unit] for unit in encoder.units(item)] for item in items], np.uint64)

@@ -120,15 +120,6 @@ def open_encoder(
     return encoder
 
 
-def by_length(lengths: np.ndarray, device: str) -> Iterator[np.ndarray]:
-    """Batches of like length, longest first, each within the device's budget of tokens."""
-    order = np.argsort(-lengths, kind="stable")
-    while len(order):
-        size = max(1, TOKENS_PER_BATCH[device] // max(1, lengths[order[0]]))
-        yield order[:size]
-        order = order[size:]
-
-
 def inner(hidden: Sequence[Tensor]) -> list[Tensor]:
     """The inner layers that are kept: the input's embeddings, and the middle one."""
     return [hidden[0], hidden[(len(hidden) - 1) // 2]]

@@ -9,6 +9,7 @@ from typing import Any
 from dissensus.core import storage
 from dissensus.core.errors import OUT_OF_MEMORY, InputError, is_out_of_memory, quoted
 from dissensus.core.items import fingerprint
+from dissensus.core.runs import JOIN
 from dissensus.core.storage import Record
 from dissensus.training.settings import Encoder
 
@@ -47,10 +48,30 @@ class Pretrained(Record):
     # Models of format 1 were trained without these two.
     spell_emoji: bool = False
     truncate_dim: bool = False
+    # A join has nothing but these two of its own, and is never loaded itself.
+    parts: list["Pretrained"] = []
+    averaged: bool = False
+
+    @classmethod
+    def joining(cls, parts: list["Pretrained"], *, averaged: bool = False) -> "Pretrained":
+        """The join of these encoders. That of a single one is the encoder itself."""
+        if len(parts) == 1:
+            return parts[0]
+        model, revision = (
+            JOIN.join(getattr(p, key) for p in parts) for key in ("model", "revision")
+        )
+        return cls(model=model, revision=revision, local=False, parts=parts, averaged=averaged)
+
+    @property
+    def singles(self) -> list["Pretrained"]:
+        """The parts of a join, or else the encoder itself."""
+        return self.parts or [self]
 
     @classmethod
     def resolve(cls, settings: Encoder) -> "Pretrained":
         """Settle which revision the settings mean."""
+        if settings.parts:
+            return cls.joining(list(map(cls.resolve, settings.parts)), averaged=settings.averaged)
         local = Path(settings.model).is_dir()
         if local:
             revision = folder_revision(Path(settings.model))
@@ -59,14 +80,24 @@ class Pretrained(Record):
         options = settings.model_dump(exclude={"name", "revision"})
         return cls(revision=revision, local=local, spell_emoji=True, truncate_dim=True, **options)
 
-    def at(self, folder: Path | str | None) -> "Pretrained":
-        """This encoder as it lies in another folder. One from the hub stays as it is."""
-        return self.model_copy(update={"model": str(folder)}) if self.local and folder else self
+    def at(self, *folders: Path | str | None) -> "Pretrained":
+        """This encoder as it lies in other folders, one for each part. One from the hub stays."""
+        placed = [
+            part.model_copy(update={"model": str(folder)}) if part.local and folder else part
+            for part, folder in zip(self.singles, folders, strict=True)
+        ]
+        return self.joining(placed, averaged=self.averaged)
 
     @property
     def identity(self) -> str:
         """A name for the weights and the options, which does not depend on their folder."""
-        return fingerprint([self.model_dump_json(exclude={"model"} if self.local else None)])
+        left_out = {"parts", "averaged"}
+        return fingerprint(
+            [
+                part.model_dump_json(exclude=left_out | {"model"} if part.local else left_out)
+                for part in self.singles
+            ]
+        )
 
     @property
     def at_hand(self) -> bool:

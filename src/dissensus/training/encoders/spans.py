@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from dissensus.core.batches import by_length
 from dissensus.core.items import Fields
-from dissensus.training.encoders.frozen import Batch, as_array, by_length, inner
+from dissensus.training.encoders.frozen import TOKENS_PER_BATCH, Batch, as_array, inner
 from dissensus.training.encoders.pretrained import unavailable
 from dissensus.training.encoders.text import TextEncoder
 
@@ -43,7 +44,8 @@ class SpanEncoder(TextEncoder):
             )
 
         # A text beyond the limit may be many windows, so it is a batch of its own.
-        for chosen in by_length(np.where(tokens.truncated, 10**9, tokens.lengths), self.device):
+        lengths = np.where(tokens.truncated, 10**9, tokens.lengths)
+        for chosen in by_length(lengths, TOKENS_PER_BATCH[self.device]):
             yield from self.run(encode, chosen)
 
     def _pool(self, texts: list[str], spans: list[list[tuple[int, ...]]]) -> tuple[Any, Any, Any]:

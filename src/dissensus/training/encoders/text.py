@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import emoji
 import numpy as np
 
+from dissensus.core.batches import by_length
 from dissensus.core.items import Fields
-from dissensus.training.encoders.frozen import Batch, Frozen, as_array, by_length, inner
+from dissensus.training.encoders.frozen import TOKENS_PER_BATCH, Batch, Frozen, as_array, inner
 from dissensus.training.encoders.pretrained import check_whole, safe_loading
 
 _COUNTED_AT_A_TIME = 4096
@@ -140,7 +141,7 @@ class TextEncoder(Frozen):
             layers = as_array(*layer_means(outputs))
             return Batch(rows, vectors, layers, tokens.truncated[rows], tokens.unknown[rows])
 
-        for rows in by_length(tokens.lengths, self.device):
+        for rows in by_length(tokens.lengths, TOKENS_PER_BATCH[self.device]):
             yield from self.run(encode, rows)
 
 

@@ -1,12 +1,13 @@
 """Encoded units, in chunks. On disk they outlive any one run of the workflow.
 
 A stored chunk is a .npy file of records, named by a hash of its bytes. One that does not match its
-name is deleted, and its units are encoded again.
+name is deleted, and its units are encoded again. A list of its keys lies beside it, so that a job
+reads only the chunks that it needs. No file is ever changed, so jobs on many nodes need no lock.
 """
 
 import hashlib
 import io
-from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +16,15 @@ from dissensus.core import storage
 from dissensus.training.encoders.frozen import Batch
 
 CHUNK_UNITS = 1024  # a killed job loses about this many units' work
+_KEYS = ".keys"
 _FLAGS = ("truncated", "unknown")
 
 
 class VectorCache:
     """Vectors by the key of their text, in chunks on disk or, with no folder, in memory."""
 
-    def __init__(self, folder: Path | None, forgotten: Collection[int] = ()) -> None:
-        """The vectors of the `forgotten` keys are deleted."""
+    def __init__(self, folder: Path | None, wanted: set[int], *, forget: bool = False) -> None:
+        """It finds the vectors of the `wanted` keys or, with `forget`, deletes them."""
         self.folder = folder
         self.flagged: dict[str, set[int]] = {flag: set() for flag in _FLAGS}
         self._chunks: list[Path | np.ndarray] = []
@@ -31,18 +33,21 @@ class VectorCache:
         if not folder:
             return
         for path in sorted(folder.glob("*.npy")):
-            content = path.read_bytes()
-            if path.stem != _name(content):
-                path.unlink(missing_ok=True)
-                continue
+            with suppress(FileNotFoundError):  # another job has deleted it
+                if not _lacks_all(path, wanted):
+                    self._open(path, wanted if forget else set())
+
+    def _open(self, path: Path, forgotten: set[int]) -> None:
+        content = path.read_bytes()
+        if path.stem == _name(content):
             records = np.load(io.BytesIO(content))
             is_kept = np.array([key not in forgotten for key in records["key"].tolist()])
             if is_kept.all():
-                self._index(path, records)
-                continue
-            path.unlink(missing_ok=True)
+                return self._index(path, records)
             self._pending += [records[is_kept]] if is_kept.any() else []
-            self.flush()
+        path.unlink()
+        path.with_suffix(_KEYS).unlink(missing_ok=True)
+        return self.flush()
 
     def __contains__(self, key: int) -> bool:
         return key in self._places
@@ -68,7 +73,9 @@ class VectorCache:
             self._index(records, records)
             return
         np.save(file := io.BytesIO(), records)
-        storage.write_bytes(path := self.folder / f"{_name(file.getvalue())}.npy", file.getvalue())
+        path = self.folder / f"{_name(file.getvalue())}.npy"
+        storage.write_bytes(path.with_suffix(_KEYS), records["key"].tobytes())
+        storage.write_bytes(path, file.getvalue())
         self._index(path, records)
 
     def take(self, keys: list[int]) -> np.ndarray:
@@ -84,6 +91,11 @@ class VectorCache:
         for flag, keys in self.flagged.items():
             keys.update(records["key"][records[flag]].tolist())
         self._chunks.append(chunk)
+
+
+def _lacks_all(chunk: Path, wanted: set[int]) -> bool:
+    listed = chunk.with_suffix(_KEYS)
+    return listed.exists() and wanted.isdisjoint(np.fromfile(listed, np.uint64).tolist())
 
 
 def _opened(chunk: Path | np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from dissensus.model.build import build_model, item_inputs, now
 from dissensus.model.model_folders import export_from_study
 from dissensus.model.risk_control import RiskTargets
 from dissensus.study.settings import MetricSettings
-from dissensus.study.stored_runs import load_predictions, open_matrix
+from dissensus.study.stored_runs import load_predictions, open_matrix, with_stored_errors
 from dissensus.training.encoders.embeddings import EmbeddingRecord
 
 
@@ -20,16 +20,16 @@ def export(
     *,
     dataset: str,
     scoring: MetricSettings,
-    select_by: str | None,
     finetuned: list[str],
     targets: dict[str, float | None],
-    folders: dict[str, Path | None],
+    folders: dict[str, list[Path | None]],
     facts: dict[str, Any],
     loss_folder: Path,
     media: list[Path],
     items_table: Path,
     runs: list[Path],
     weights: list[Path],
+    errors: list[Path],
     posteriors: Sequence[Path] = (),
     embeddings: list[Path],
     vectors: list[Path],
@@ -44,7 +44,7 @@ def export(
 
     look_in(loss_folder)
     loaded = load_predictions(runs, parquet.read_items(items_table), scoring, posteriors)
-    seeds, choice = selection.recommend(loaded, select_by, finetuned)
+    seeds, choice = selection.recommend(with_stored_errors(loaded, errors), finetuned)
     files = {run.run: path for run, path in zip(loaded, weights, strict=True)}
     name = seeds[0].run.encoder
     items, place = seeds[0].items, list(folders).index(name)
@@ -60,7 +60,7 @@ def export(
         targets=RiskTargets(**targets),
         made=now(),
         dataset=dataset,
-        encoder=encoder and encoder.at(folders[name]),
+        encoder=encoder and encoder.at(*folders[name]),
         choice=choice,
         personal=AnnotatorEffects.read(personal) if personal else None,
         **facts,

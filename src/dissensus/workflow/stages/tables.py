@@ -8,7 +8,8 @@ import pandas as pd
 
 from dissensus.annotators.summary import StudySummary
 from dissensus.core import storage
-from dissensus.render.display_names import block_title, named, readable
+from dissensus.render.display_names import block_title, readable
+from dissensus.render.look import Look, looking
 from dissensus.render.text_tables import TextTable
 from dissensus.study.analyses.interface import findings_of
 from dissensus.study.report.main_table import main_rows, main_text_table
@@ -37,7 +38,7 @@ def join_tables(
     *,
     analysis: str,
     blocks: list[tuple[str, str]],
-    names: dict[str, str],
+    look: Look,
     tables: list[Path],
     csv: list[Path],
     md: Path,
@@ -62,31 +63,18 @@ def join_tables(
             for number, table in enumerate([first, *rest], 1):
                 yield f"{analysis}-{dataset}-{encoder}-{number}", table
 
-    storage.write_text(md, "\n".join(table.markdown() for _, table in laid_out()))
-    with readable(names):
-        floats = [table.latex(label) for label, table in laid_out()]
+    with looking(look):
+        storage.write_text(md, "\n".join(table.markdown() for _, table in laid_out()))
+        with readable(look.names):
+            floats = [table.latex(label) for label, table in laid_out()]
     storage.write_text(tex, PACKAGES + "\n".join(floats))
 
 
-def main_table(
-    *,
-    names: dict[str, str],
-    metrics: list[str],
-    baseline: str | None,
-    tables: list[Path],
-    csv: Path,
-    md: Path,
-    tex: Path,
-) -> None:
-    """Write the table across datasets. `tables` are the partial ones of metrics and of tests."""
+def main_table(*, look: Look, tables: list[Path], csv: Path, md: Path, tex: Path) -> None:
+    """Write the table across datasets, from the partial tables that `MAIN_TABLES` names."""
     joined = read_by_name(tables)
-
-    def laid_out() -> tuple[pd.DataFrame, TextTable]:
-        rows = main_rows(joined["metrics"], joined["significance"], metrics, baseline)
-        return rows, main_text_table(rows, named(joined["metrics"])["condition"].unique())
-
-    rows, table = laid_out()
-    write_csv(csv, rows.drop(columns="condition"))
-    storage.write_text(md, table.markdown())
-    with readable(names):
-        storage.write_text(tex, PACKAGES + laid_out()[1].latex("main"))
+    with looking(look):
+        write_csv(csv, main_rows(joined).drop(columns="condition"))
+        storage.write_text(md, main_text_table(joined).markdown())
+        with readable(look.names):
+            storage.write_text(tex, PACKAGES + main_text_table(joined).latex("main"))

@@ -63,6 +63,17 @@ def train(
     kept = RunCache(cache, "finetune" if encoder else "train", outputs, key)
     if kept.restore():
         return
+    if kept.borrow():
+        parquet.write_predictions(
+            predictions, parquet.read_predictions(predictions)._replace(run=run)
+        )
+        found = RunRecord.read(record)
+        renamed = found.model.model_copy(update={"name": model.name})
+        found.model_copy(
+            update={"dataset": dataset, "encoder": run.encoder, "model": renamed}
+        ).write(record)
+        kept.keep()
+        return
 
     look_in(loss_folder)
     sides = (
@@ -121,3 +132,6 @@ def train(
     ).write(record)
     kept.keep()
     write_benchmark()
+
+
+finetune = train  # under a name of its own, for which the launcher imports an encoder's libraries

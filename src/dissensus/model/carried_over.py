@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from dissensus.core import migrations, parquet
+from dissensus.core.checking import read_yaml
 from dissensus.core.items import hashes64
+from dissensus.core.runs import JOIN
 from dissensus.model.record import ModelRecord
 from dissensus.model.risk_control import RiskTargets, promised_targets
 from dissensus.model.stored import StoredModel
 from dissensus.model.versions import Versions
+from dissensus.reading.catalogue.entries import as_keys
 from dissensus.reading.settings import PATH_KEYS, Dataset, OptionGroup, options_of
-from dissensus.study.parsing import read_yaml
-from dissensus.study.sources import as_keys
+from dissensus.training.encoders.pretrained import Pretrained
 from dissensus.training.settings import Encoder
 
 # The keys of a dataset that say what the ratings mean. Those that say where they are, or how one
@@ -54,11 +56,16 @@ def recorded_settings(model: ModelRecord) -> dict[str, Any]:
         "numbers": model.number_columns,
     }
     if encoder := model.encoder:
-        settings["encoder"] = {"name": model.run.encoder} | encoder.model_dump(
-            include=set(Encoder.model_fields)
-        )
+        settings["encoder"] = _keys_of(encoder, model.run.encoder)
     checked = {} if model.spot_check is None else {"spot_check": model.spot_check}
     return {key: value for key, value in settings.items() if value} | checked
+
+
+def _keys_of(encoder: Pretrained, name: str) -> dict[str, Any]:
+    if encoder.parts:
+        parts = list(map(_keys_of, encoder.parts, name.split(JOIN)))
+        return {"parts": parts, "averaged": encoder.averaged}
+    return {"name": name} | encoder.model_dump(include=set(Encoder.model_fields))
 
 
 def recorded_targets(model: ModelRecord) -> RiskTargets:

@@ -1,7 +1,0 @@
-"""The rule `finetune`."""
-
-from dissensus.workflow.script import run
-from dissensus.workflow.stages.train import train
-
-if __name__ == "__main__":
-    run(train)
