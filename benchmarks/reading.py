@@ -15,6 +15,7 @@ import numpy as np
 
 RATINGS_PER_ITEM = 5
 READ = 'import dissensus; dissensus.read("r.csv")'
+INSPECT = 'import dissensus; print(dissensus.read("r.csv"))'
 OURS = """
 from pathlib import Path
 import dissensus.workflow.script
@@ -63,7 +64,11 @@ def main(sizes):
         with tempfile.TemporaryDirectory() as folder:
             write(Path(folder, "r.csv"), size)
             their_seconds, their_peak = measure(PANDAS, folder)
-            for work, script in {"Read": READ, "Read, split and store": OURS}.items():
+            for work, script in {
+                "Read": READ,
+                "`inspect`": INSPECT,
+                "Read, split and store": OURS,
+            }.items():
                 seconds, peak = measure(script, folder)
                 print(
                     f"| {size:,} | {work} | {seconds:.1f} | {peak:.2f} "

@@ -59,15 +59,16 @@ def items(counts, groups=None, split=None):
     )
 
 
-def tiny_encoder(folder, more=()):
+def tiny_encoder(folder, more=(), width=32, unknown=()):
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *MOODS, *THINGS, *PLACES, *more]
-    vocabulary = {word: index for index, word in enumerate(words)}
+    known = [word for word in words if word not in unknown]
+    vocabulary = {word: index for index, word in enumerate(known)}
     BertTokenizer(vocab=vocabulary, model_max_length=16).save_pretrained(folder)
     torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 16}
+    sizes = {"hidden_size": width, "intermediate_size": 32, "max_position_embeddings": 16}
     config = BertConfig(vocab_size=len(words), num_hidden_layers=2, num_attention_heads=2, **sizes)
     BertModel(config).save_pretrained(folder)
     return folder

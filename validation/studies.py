@@ -12,9 +12,10 @@ from scipy.special import softmax
 from dissensus.core.items import Items
 from dissensus.core.runs import Run
 from dissensus.core.scale import Scale
+from dissensus.model.selection import USUAL_CALIBRATORS, best_calibrator, with_errors
 from dissensus.render.display_names import named
 from dissensus.stats.metrics import METRICS
-from dissensus.study.analyses import calibrators
+from dissensus.study.analyses import calibrators, significance
 from dissensus.study.analyses.interface import AnalysisInputs
 from dissensus.study.comparisons import compare
 from dissensus.study.sweeps import chosen_settings, under_sweep_names
@@ -59,9 +60,7 @@ def sweeps(mirror):
             seeds("mlp", "likert_soft"),
             [seeds(f"swept@value={k}", "likert_soft") for k in range(10)],
         )
-        chosen = chosen_settings(
-            under_sweep_names([own for runs in swept for own in runs], {}), None
-        )
+        chosen = chosen_settings(under_sweep_names([own for runs in swept for own in runs], {}))
         luckiest = min(
             swept, key=lambda runs: np.mean([METRICS["brier"](own.scored("test")) for own in runs])
         )
@@ -95,9 +94,10 @@ def equal_after_a_bias(mirror):
             (claimed, ["temperature", "bias"]),
             (after_temperature, ["temperature"]),
         ):
-            tables = calibrators.tables(
-                AnalysisInputs("", "", items, runs, calibrators=names, draws=500)
+            given = AnalysisInputs(
+                "", "", items, [with_errors(run, names) for run in runs], draws=300
             )
+            tables = calibrators.tables(given) | significance.tables(given)
             told = calibrators.sentences({name: named(table) for name, table in tables.items()})
             outcomes.append("soft label is clearly better" in told[0])
     yield rate_row(
@@ -112,13 +112,10 @@ def equal_after_a_bias(mirror):
 def chosen_calibrators(mirror):
     chose_bias = {"none": [], "a shift": []}
     for seed in range(60):
-        items, seeds = simulated_study(np.random.default_rng(seed))
+        _, seeds = simulated_study(np.random.default_rng(seed))
         for fault, shift in (("none", 0), ("a shift", 1)):
             runs = seeds("mlp", "likert_soft", partial(np.add, [0, shift, 0]), noise=0)[:1]
-            given = AnalysisInputs(
-                "", "", items, runs, calibrators=["temperature", "bias"], draws=100
-            )
-            chosen = calibrators.tables(given)["calibrated_intervals"]["calibrator"].iloc[0]
+            chosen, _ = best_calibrator([with_errors(runs[0], USUAL_CALIBRATORS)])
             chose_bias[fault].append(chosen == "bias")
     needless, needed = (np.mean(chose) for chose in chose_bias.values())
     yield Row(

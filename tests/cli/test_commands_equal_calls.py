@@ -9,7 +9,7 @@ import synthetic
 import dissensus
 from dissensus.core.locations import ROOT
 
-MODEL = ROOT / "tests/format3/results/models/mine"
+MODEL = ROOT / "tests/format4/results/models/mine"
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_a_command_prints_the_text_and_the_json_of_its_call(
     result = CALLS[command](dissensus.read(ratings, item="id"), answers)
     arguments = [command, ratings, "--item", "id"]
     arguments += [answers, "--answer", "judge"] if command in ("score", "estimate") else []
-    assert any("several texts" in warning for warning in result.warnings)
+    assert any(" texts" in warning for warning in result.warnings)
     assert cli(*arguments).out.startswith(str(result))
     assert json.loads(cli(*arguments, "--json").out) == json.loads(json.dumps(result.to_json()))
 

@@ -111,8 +111,7 @@ def test_the_worked_estimate_sees_through_the_judges(tmp_path, monkeypatch, cli)
 
 
 def test_the_reference_has_every_flag_key_and_column_of_a_prediction():
-    parser = arguments._parser(list(arguments._PURPOSES))
-    commands = next(a for a in parser._actions if a.dest == "command").choices.values()
+    commands = arguments._parser(list(arguments._PURPOSES))[1].values()
     flags = {flag for parser in commands for a in parser._actions for flag in a.option_strings}
     keys = {key for settings in (Study, Dataset, Encoder, Model) for key in settings.model_fields}
     listed = set(re.findall(r"`([\w-]+)", (ROOT / "docs/reference/options.md").read_text()))

@@ -148,7 +148,8 @@ def test_one_runs_folder_is_a_model_too(model, out):
     run = json.loads((out / "results/models/mes_notes_e/model.json").read_text())["run"]
     runs = out / "results/runs/mes_notes_e/tiny"
     same = dissensus.load(runs / run["model"] / run["label"] / run["loss"] / "seed0")
-    pd.testing.assert_frame_equal(same.predict(["kind note"]), model.predict(["kind note"]))
+    assert same.stored.weights == model.stored.weights  # its calibrator is always a temperature
+    assert same.predict(["kind note", "vile note"])["flag"].tolist() == [False, True]
     binary = dissensus.load(runs / "mlp/binary_soft/bce/seed0").predict(["vile note", "kind note"])
     assert binary["flag"].tolist() == [True, False] and "p_1" not in binary
 

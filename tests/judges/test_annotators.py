@@ -2,8 +2,10 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
+import synthetic
 
 import dissensus
 
@@ -53,3 +55,68 @@ def test_the_tasks_own_file_gives_its_submission_and_the_published_baseline(
     ]
     assert sum(gaps) / len(gaps) == pytest.approx(result["metrics"]["distance"]["value"])
     assert {(len(shares), round(sum(shares), 5)) for shares in submission().values()} == {(11, 1)}
+
+
+def panel(items=60):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"id": np.arange(items).repeat(2), "annotator": ["ann", "bo"] * items})
+    return table.assign(rating=rng.integers(1, 4, len(table)))
+
+
+def test_two_files_of_labels_for_single_annotators_are_compared():
+    rated = panel()
+    right, low = rated.rename(columns={"rating": "label"}), rated.drop(columns="rating")
+    low["label"] = np.where(low["annotator"] == "ann", 1, 2)
+    result = dissensus.score(dissensus.read(rated, item="id"), right, low, answer="label")
+    gap = result["difference"]["distance"]
+    assert gap["delta"] == pytest.approx(-(low["label"] - rated["rating"]).abs().mean() / 3)
+    assert gap["p_holm"] < 0.05 and result["metrics"]["error_rate"]["value"] == 0
+
+
+def test_a_submission_is_scored_as_it_is(write):
+    rated = dissensus.read(RATINGS, item="id")
+    labels = dissensus.score(rated, write("1\t[1, 1]\n2\t[2]\n3\t[3, 1]\n", "pe.tsv"))
+    assert labels["metrics"]["distance"]["value"] == pytest.approx((2 / 3) / 2 / 3)
+    shares = write("1\t[0.5, 0.0, 0.5]\n2\t[1.0, 0.0, 0.0]\n3\t[0.5, 0.0, 0.5]\n", "soft.tsv")
+    assert dissensus.score(rated, shares)["metrics"]["emd"]["value"] == pytest.approx(1 / 3)
+    with pytest.raises(dissensus.InputError, match=r"line 2: .* 1 annotators"):
+        dissensus.score(rated, write("1\t[1, 1]\n2\t[2, 2]\n", "long.tsv"))
+
+
+def test_several_classes_and_new_annotators_are_submitted(encoder, write, tmp_path, cli):
+    classes = {"lovely": "entailment", "kind": "entailment,neutral", "plain": "neutral"}
+    items = {
+        str(number): {
+            "annotation task": "inference",
+            "text": text,
+            "annotators": "Ann1,Ann2,Ann2",
+            "annotations": {
+                "Ann1": classes.get(text.split()[0], "contradiction"),
+                "Ann2": "neutral",
+            },
+        }
+        for number, (text, _, _) in enumerate(synthetic.ratings(300, 1))
+    }
+    path, flags = write(items, "task.json"), ["--multi-label"]
+    cli(
+        "train",
+        path,
+        *flags,
+        "--encoder",
+        encoder,
+        "--per-annotator",
+        "--out",
+        out := tmp_path / "m",
+    )
+    new = write({"0": items["0"], "4": items["4"] | {"annotators": "New1,New2,New3"}}, "new.json")
+
+    def submitted(file, *more):
+        return cli("predict", out, file, "--lewidi", *more).out
+
+    assert submitted(new).splitlines()[0] == "0\t[[1.0, 0.0], [0.5, 0.5], [0.5, 0.5]]"
+    first, second = submitted(new, "--annotator", "annotators").splitlines()
+    assert first == "0\t[[0, 0], [1, 0], [0, 1]]"
+    assert np.shape(json.loads(second.split("\t")[1])) == (3, 3)
+    each = write(submitted(path, "--annotator", "annotators"), "pe.tsv")
+    scored = dissensus.score(path, each, multi_label=True)["questions"]
+    assert all(own["metrics"]["error_rate"]["value"] < 0.1 for own in scored.values())

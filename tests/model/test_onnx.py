@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,9 @@ import pytest
 import synthetic
 
 import dissensus
+from dissensus.core.locations import ROOT
 from dissensus.model import onnx_export
+from dissensus.model.predictor import Predictor
 
 pytestmark = pytest.mark.slow
 
@@ -91,12 +94,31 @@ def test_an_export_that_would_answer_otherwise_is_refused(trained, refusal, tmp_
     assert not (tmp_path / "o").exists()
 
 
-def test_other_inputs_and_folders_in_use_are_refused(trained, refusal, encoder, tmp_path):
+def test_a_folder_in_use_and_a_model_that_holds_items_are_refused(trained, refusal, tmp_path):
     source = trained("mlp", seeds=1)
     assert "not in ONNX. Name a new folder" in refusal("export", source, "--onnx", source)
-    frame = pd.DataFrame(synthetic.ratings(60), columns=["text", "annotator", "rating"])
-    rated = dissensus.read(frame.assign(score=1), text="text", rating="rating")
-    dissensus.fit(rated, encoder=encoder, numbers="score").save(tmp_path / "both")
-    assert "this one reads numbers too" in refusal(
-        "export", tmp_path / "both", "--onnx", tmp_path / "o"
-    )
+    with_neighbours = ROOT / "tests/format3/results/models/mine"
+    assert "hold training items" in refusal("export", with_neighbours, "--onnx", tmp_path / "o")
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("averaged", [False, True])
+def test_a_join_with_numbers_and_a_bias_is_served_as_it_predicts(encoder, tmp_path, averaged):
+    other = synthetic.tiny_encoder(tmp_path / "other", ["more", "words"], width=16)
+    parts = [{"name": own.name, "model": str(own)} for own in (encoder, other)]
+    frame = pd.DataFrame(synthetic.ratings(200), columns=["text", "annotator", "rating"])
+    frame["score"] = frame.groupby("text")["rating"].transform("mean")
+    rated = dissensus.read(frame, text="text", rating="rating")
+    model = dissensus.fit(rated, encoder={"parts": parts, "averaged": averaged}, numbers="score")
+    record = model.record.model_copy(update={"bias": [1, 0, 0, 0, -1]})
+    model = Predictor(replace(model.stored, record=record))
+    dissensus.export(model, out := tmp_path / "served")
+
+    items = [("kind reply more words", 1.5), ("vile note", 4.2), ("plain", 9)]
+    expected = model.predict(items)
+    pd.testing.assert_frame_equal(dissensus.load(out).predict(items), expected, atol=1e-4)
+    lines = re.findall(r"```python\n(.*?)```", (out / "README.md").read_text(), re.DOTALL)[1]
+    lines = re.sub(r"\n(texts|numbers) = .*", "", lines.replace("THIS_FOLDER", str(out)))
+    served = {"texts": [text for text, _ in items], "numbers": [[own] for _, own in items]}
+    exec(lines, served)
+    np.testing.assert_allclose(served["probabilities"], expected.filter(regex="^p_"), atol=1e-4)

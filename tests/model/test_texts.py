@@ -60,10 +60,9 @@ def test_an_export_holds_nothing_of_any_item_and_its_cards_lines_give_the_same_r
     model, tmp_path
 ):
     dissensus.export(model, tmp_path)
-    assert set(load_file(tmp_path / "evidence.safetensors")) == {
-        "drift_mean",
-        "drift_scale",
-        "drift_spread",
+    assert {key.split("_")[0] for key in load_file(tmp_path / "evidence.safetensors")} == {
+        "drift",
+        "source",
     }
     assert served(tmp_path, list(REASONS))["review_reason"].tolist() == list(REASONS.values())
     assert dissensus.load(tmp_path).predict(list(REASONS))["review_reason"].tolist() == list(

@@ -14,7 +14,7 @@ from dissensus.stats.bootstrap import (
     resampled,
     shares_with_intervals,
 )
-from dissensus.stats.calibration import fit_affine, fit_temperature
+from dissensus.stats.calibration import fit_affine, fit_temperature, median_shares
 from dissensus.stats.claims import Verdict, verdict
 from dissensus.stats.metrics import mean
 from dissensus.stats.scored import Scored
@@ -201,3 +201,16 @@ def test_an_auc_of_few_positives_reaches_down_to_newcombes_score_bound():
 
     found = bootstrap({0: [scored]}, [np.arange(100)], ["auc"], 200)[0, "auc"].interval
     assert found == pytest.approx((optimize.brentq(excess, 0.1, 0.99), 1), abs=1e-3)
+
+
+@pytest.mark.parametrize("raters", [1, 4, 7])
+def test_the_median_shares_are_scipys_and_no_answer_has_a_lower_expected_emd(raters):
+    rng = np.random.default_rng(0)
+    q = rng.dirichlet(np.ones(4), 50)
+    found = median_shares(q, raters)
+    assert found.cumsum(1)[:, :-1] == pytest.approx(
+        stats.binom.median(raters, q.cumsum(1)[:, :-1]) / raters
+    )
+    assert median_shares(q, np.full(50, raters)) == pytest.approx(found)
+    rated = rng.multinomial(raters, q, (2000, 50)) / raters
+    assert abs((rated - found).cumsum(2)).sum() < abs((rated - q).cumsum(2)).sum()

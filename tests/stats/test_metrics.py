@@ -99,8 +99,9 @@ def test_ece_shares_a_ties_credit_and_bins_a_confidence_of_one():
 def test_a_weight_is_the_same_as_repeating_the_item(seed, name):
     counts, log_q = sample(seed)
     times = np.random.default_rng(seed).integers(0, 4, len(counts))
-    weighted = METRICS[name].of(Scored(counts, log_q, 2))(times[None].astype(float))[0]
-    repeated = METRICS[name](Scored(counts.repeat(times, 0), log_q.repeat(times, 0), 2))
+    scored = Scored(counts, log_q, 2, single=np.exp(log_q[:, :3]))
+    weighted = METRICS[name].of(scored)(times[None].astype(float))[0]
+    repeated = METRICS[name](scored.take(np.arange(len(counts)).repeat(times)))
     assert weighted == pytest.approx(repeated, nan_ok=True)
 
 

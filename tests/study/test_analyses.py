@@ -31,6 +31,7 @@ from dissensus.study.analyses import (
     significance,
 )
 from dissensus.study.analyses.interface import AnalysisInputs
+from dissensus.study.transfer import unmet_items
 from dissensus.training import budgets as purchases
 from dissensus.training.predictions import Predictions
 
@@ -288,7 +289,8 @@ def test_select_by_names_the_metric_that_chooses():
     items, logits = world()
     top = np.eye(3)[items.counts.argmax(1)]  # always the commonest rating, and no more than that
     found = runs(items, logits) + runs(items, 0.1 * top + np.log([0.34, 0.33, 0.33]), HARD)
-    chosen = [str(selection.recommend(found, by)[0][0].run.condition) for by in (None, "accuracy")]
+    asked = ([replace(run, main=by) for run in found] for by in (None, "accuracy"))
+    chosen = [str(selection.recommend(own)[0][0].run.condition) for own in asked]
     assert chosen == [SOFT, HARD]
 
 
@@ -322,3 +324,18 @@ def test_a_calibrator_is_judged_on_items_that_it_was_not_fitted_on():
         before, after = run.under(name).logits, changed.under(name).logits
         assert (before[first] == after[first]).all()
         assert (before[run.sides == "test"] != after[run.sides == "test"]).any()
+
+
+@pytest.mark.parametrize(("metric", "tried"), [("emd", True), ("kl", False), (None, False)])
+def test_the_median_takes_part_only_where_it_suits_the_metric(metric, tried):
+    run = replace(runs(*world())[0], main=metric)
+    name, _ = selection.best_calibrator([selection.with_errors(run, selection.USUAL_CALIBRATORS)])
+    assert (name == "median") == tried
+
+
+def test_a_transfer_leaves_out_the_texts_that_were_met():
+    (run, *_) = runs(*world())
+    met, tested = (run.items.fields[rows[0]][0] for rows in (run.training_rows, run.test_rows))
+    target = synthetic.items([[1, 1, 1]] * 4, split=["test", "test", "validation", "train"])
+    target.fields = [(met.upper(),), (tested,), ("new",), ("other",)]
+    assert unmet_items(run, target, "target").tolist() == [1, 2]

@@ -1,10 +1,17 @@
+from functools import partial
+
 import pytest
 import yaml
 
+import dissensus
 from dissensus.core import locations
 from dissensus.core.checking import read_yaml
 from dissensus.core.errors import InputError
 from dissensus.core.runs import Condition
+from dissensus.reading.assemble.attributes import read_columns
+from dissensus.reading.reader import read_ratings
+from dissensus.reading.settings import Reading
+from dissensus.render.display_names import readable, system_name
 from dissensus.study import parsing
 from dissensus.study.user_paths import available, check_paths
 from dissensus.training.parsing import parse_model
@@ -163,3 +170,40 @@ def test_the_kind_linear_has_no_hidden_layer():
     assert parse_model({"name": "lin", "kind": "linear"}).hidden == []
     with pytest.raises(InputError, match="the kind linear is one layer"):
         parse_model({"name": "lin", "kind": "linear", "hidden": [512, 256]})
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("display_names: {vadr: V}", 'nothing in the study is called "vadr"'),
+        ("analyses: [transfers]", 'Did you mean "transfer"'),
+        ("datasets: [{name: vader, test_on: [emobank]}]", "List it under `datasets` too"),
+        ("predict: {posts: posts.csv}", "each file needs a `model`"),
+        ("{datasets: [aggression], encoders: [mpnet+toxic_bert]}", "was trained on the texts"),
+        ("encoders: [{name: mpnet, max_tokens: 9}, mpnet+sbert]", '"mpnet" is listed twice'),
+        ("{select_by: distance, per_annotator: true}", "does not apply"),
+    ],
+)
+def test_a_name_or_a_pairing_that_cannot_work_is_refused(text, words):
+    with pytest.raises(InputError, match=words):
+        parsing.parse_study(yaml.safe_load(text))
+
+
+@pytest.mark.parametrize("key", ["my:focal", "my:focal(gamma=[1, 2])"])
+def test_a_display_name_survives_a_new_value_of_a_sweep(key):
+    conditions = ["likert_soft/my:focal(gamma=[1,2,3])"]
+    study = parsing.parse_study({"conditions": conditions, "display_names": {key: "Focal"}})
+    with readable(study.display_names):
+        assert system_name("mlp", *study.conditions[0]) == "Likert soft, Focal"
+
+
+def test_a_folder_of_splits_serves_as_a_path_and_nan_is_no_group(write, tmp_path):
+    rows = "".join(f"text {k},{k % 3},{['nan', 'north'][k % 2]}\n" for k in range(6))
+    for side in ("train", "test"):
+        write(f"text,rating,region\n{rows}".replace("text ", side), f"data/{side}.csv")
+    config = write(f"datasets: [{{name: mine, path: {tmp_path / 'data'}}}]", "study.yaml")
+    rated = dissensus.read(config)
+    assert set(rated.items["split"]) >= {"train", "test"} and len(rated.items) == 12
+    read = partial(read_ratings, [tmp_path / "data/train.csv"])
+    columns = read_columns(read, Reading(), ["region"], [], None)
+    assert columns.attributes["items:region"].names == ["north"]

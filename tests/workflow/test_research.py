@@ -140,6 +140,7 @@ def test_own_parts_and_the_outside_model_are_in_the_tables_and_the_tests(study):
     gpt = study.table("metrics").query("model == 'gpt'").set_index("metric")["mean"]
     assert gpt[GAP] == pytest.approx(gaps.mean(), abs=0.003) and np.isfinite(gpt["kl"])
     assert set(study.table("calibrators").query("model == 'gpt'")["calibrator"]) == {
+        "none",
         "temperature",
         "bias",
     }

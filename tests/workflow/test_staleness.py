@@ -107,7 +107,9 @@ def test_ratings_changed_at_the_same_size_and_date_rerun_all_that_follows(moved)
     rows = (moved.folder / "r.csv").read_text().splitlines()[1:200]
     old = "\n".join(rows)
     change(moved, "r.csv", old, "\n".join(row[:-1] + "3" for row in rows))
-    kept = {name for name in moved.files() if name.startswith(("cache/", "encoders/"))}
+    kept = {
+        name for name in moved.files() if name.startswith(("cache/", "encoders/", "embeddings/"))
+    }
     assert set(moved.files()) - kept <= moved.rewritten(*TARGETS)
     assert not moved.table("metrics").equals(before[0])
     assert all(records(moved)[name][0] != before[1][name][0] for name in ALL)

@@ -96,7 +96,8 @@ def test_the_upgrade_recipe_keeps_its_runs_and_gives_the_same_table(stored, tmp_
     changed = study.rewritten("results/tables/runs.csv", "results/report.html")
     assert not [name for name in changed if name.startswith(("runs/", "embeddings/"))]
     assert all(path.read_bytes() == content for path, content in runs.items())
-    pd.testing.assert_frame_equal(study.table("runs"), before)
+    now = study.table("runs").query("metric not in ('distance', 'error_rate')")
+    pd.testing.assert_frame_equal(now.reset_index(drop=True), before)
     model = dissensus.load(study.folder)
     assert len(model.predict(["kind note"])) == 1
     kept = ("models/mine/README.kept1.md", "models/mine/notes.txt", "outdated/tables/tex/a.tex")

@@ -285,4 +285,4 @@ def test_every_job_leaves_a_log_with_what_it_printed(finished):
     rows = [line.split("\t") for line in done.stdout.splitlines()[1:]]
     assert len({rule for _, _, rule, *_ in rows}) >= 20
     assert all((finished.folder / log).is_file() for _, _, _, log, *_ in rows)
-    assert "encoded 200 new" in (finished.folder / "logs/embed/mine/tiny.log").read_text()
+    assert "encoded 200 new" in (finished.folder / "logs/embed/mine/tiny/0.log").read_text()

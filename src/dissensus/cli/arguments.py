@@ -39,7 +39,13 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             joined[-1] += f"={word}"
         else:
             joined.append(word)
-    args = _parser(joined[:1]).parse_args(joined)
+    parser, commands = _parser(joined[:1])
+    if joined and joined[0] in commands:  # only in this way may flags stand between the files
+        args = commands[joined[0]].parse_intermixed_args(
+            joined[1:], argparse.Namespace(command=joined[0])
+        )
+    else:
+        args = parser.parse_args(joined)
     args.snakemake = passed_on
     for condition in vars(args).get("require") or []:
         Requirement.parse(condition)  # a slip shows before any work is done
@@ -59,8 +65,8 @@ def _tell_files_apart(args: argparse.Namespace) -> None:
         )
 
 
-def _parser(called: Sequence[str]) -> Parser:
-    """The parser. Only the commands that are `called` get their arguments, which takes time."""
+def _parser(called: Sequence[str]) -> tuple[Parser, dict[str, Parser]]:
+    """The parser, and each command's. Only those `called` get their arguments, which takes time."""
     parser = Parser(
         prog="dissensus", description="Calibrated models from raw per-annotator ratings."
     )
@@ -84,7 +90,7 @@ def _parser(called: Sequence[str]) -> Parser:
         )
         if name in called:
             add_arguments(command)
-    return parser
+    return parser, commands.choices
 
 
 _PURPOSES = {

@@ -21,7 +21,7 @@ from dissensus.training.settings import Encoder
 # By whether the texts are English: the default, a larger one, and one from a field of its own.
 _BY_LANGUAGE = {
     True: ("sbert", "mpnet", "toxic_bert"),
-    False: ("multilingual", "multilingual_bert", None),
+    False: ("multilingual", "multilingual_mpnet", None),
 }
 _LEVEL = 0.05  # the chance that a dearer candidate which is no better is taken
 USUAL_ERROR = 0.1  # at which the share for review is given, unless one is promised
@@ -36,7 +36,7 @@ def candidates(options: FitOptions) -> list[list[Encoder]]:
         name and parse_encoder(name) for name in _BY_LANGUAGE[options.is_english]
     )
     assert usual and larger
-    others = options.encoders if options.is_encoder_named else [of_a_field or usual]
+    others = options.encoders if options.is_encoder_named else [of_a_field or larger]
     parts = {part.name: part for own in [larger, *others] for part in own.singles}
     kept = [part for part in parts.values() if not part.has_met(options.dataset.origin)]
     joins = [Encoder.joining(kept, averaged=averaged) for averaged in (False, True)]

@@ -45,6 +45,7 @@ _READABLE = {
     "toxic_bert": "Toxic BERT",
     "roberta": "RoBERTa",
     "multilingual": "multilingual MiniLM",
+    "multilingual_mpnet": "multilingual MPNet",
     "dinov2": "DINOv2",
     "resnet50": "ResNet-50",
     "features": "ready features",

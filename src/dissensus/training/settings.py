@@ -108,6 +108,11 @@ ENCODERS = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
         size=(470, 21),
     ),
+    "multilingual_mpnet": BuiltIn(
+        "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
+        "4328cf26390c98c5e3c738b4460a05b95f4911f5",
+        size=(1100, 85),
+    ),
     "dinov2": BuiltIn("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "image"),
     "resnet50": BuiltIn("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19", "image"),
     "features": BuiltIn("", None, "features"),  # they are used as they are

@@ -70,3 +70,5 @@ class Job(NamedTuple):
     untracked: tuple[str, ...] = ()
     # The settings less all that is only a name. The `digest` stands for these and for the code.
     nameless: "Callable[[Plan, Wildcards], Settings] | None" = None
+    # The job whose temporary files it puts together. Once those are gone, this one stands for both.
+    gathers: "Job | None" = None

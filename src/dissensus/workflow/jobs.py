@@ -128,7 +128,7 @@ def _embed_code(plan: Plan, w: Wildcards) -> Code:
 
 FETCH_ENCODER = Job("download:fetch_encoder", _fetch_settings, BEFORE_TRAINING)
 EMBED = Job("embed:embed", _embed_settings, _embed_code, untracked=("cache", "hardware"))
-GATHER = Job("embed:gather", _gather_settings, BEFORE_TRAINING, untracked=("cache",))
+GATHER = Job("embed:gather", _gather_settings, BEFORE_TRAINING, untracked=("cache",), gathers=EMBED)
 JOIN_ENCODERS = Job("embed:join", {}, BEFORE_TRAINING)
 
 
@@ -265,7 +265,7 @@ def _cut_settings(plan: Plan, w: Wildcards) -> Settings:
 
 def _predict_settings(plan: Plan, w: Wildcards) -> Settings:
     checks = plan.batch(w).model_dump(include={"allow_drift", "spot_check"})
-    return _batch_settings(plan, w) | checks | {"shard": int(w.shard)}
+    return _batch_settings(plan, w) | checks | {"shard": int(getattr(w, "shard", 0))}
 
 
 def _collect_settings(plan: Plan, w: Wildcards) -> Settings:
@@ -281,7 +281,7 @@ _ANY_MODEL = Code(
 )
 CUT_BATCH = Job("predict:cut", _cut_settings)
 PREDICT = Job("predict:predict", _predict_settings, _ANY_MODEL, untracked=("hardware",))
-COLLECT = Job("predict:collect", _collect_settings)
+COLLECT = Job("predict:collect", _collect_settings, gathers=PREDICT)
 
 
 def _validate_settings(plan: Plan, w: Wildcards) -> Settings:

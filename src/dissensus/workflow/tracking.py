@@ -70,7 +70,8 @@ def tracked_state(job: Job, plan: Plan, wildcards: Wildcards) -> str:
     """A job's settings and the digest of its code, as text. If that changes, the job is stale."""
     code = _at(job.code, plan, wildcards)
     digest = _code_digest(code._replace(roots=(f"{STAGES}.{job.stage}", *code.roots)))
-    return json.dumps([_at(job.settings, plan, wildcards), digest], default=_as_tracked)
+    gathered = [tracked_state(job.gathers, plan, wildcards)] if job.gathers else []
+    return json.dumps([_at(job.settings, plan, wildcards), digest, *gathered], default=_as_tracked)
 
 
 def _at(value: Any, plan: Plan, wildcards: Wildcards) -> Any:

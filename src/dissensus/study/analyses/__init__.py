@@ -161,7 +161,8 @@ ANALYSES = {
         ("temperature", "fitted_temperature"),
         {
             "temperature": "Logits divided by T, on the test items. A calibrated model has its "
-            "lowest error at T = 1. The cross is at the T that was fitted on validation items."
+            "lowest Brier score at T = 1. The cross is at the T that was fitted on validation "
+            "items."
         },
         needs=("runs", "temperatures"),
     ),

@@ -109,7 +109,7 @@ def draw_headroom(tables: Tables) -> Figure:
     table = without_twins(tables["headroom"])
     metrics = _shown(table)
     metrics = metrics if is_wide() else metrics[:2]  # which then stand below each other
-    styles = styles_of(table)
+    styles = styles_of(table[table["metric"].isin(metrics)])
     figure, (axes,) = row_panels([("", list(styles))], len(metrics))
     marks: dict[str, dict[str, Any]] = {
         "Floor: a perfect model": {"color": "0.2", "linestyle": "-", "linewidth": 1},
