@@ -17,9 +17,8 @@ DATASETS += ("paraphrase", "armis")
 
 
 def quality(mirror, cache):
-    print(
-        "| Dataset | Chosen | Brier, default | Brier, `best` | Change | Also |\n|---|---|--:|--:|--:|---|"
-    )
+    print("| Dataset | Chosen | Brier, default | Brier, `best` | Change | Also |")
+    print("|---|---|--:|--:|--:|---|")
     for name in DATASETS:
         rated = dissensus.read(name, mirror=mirror)
         promise = {"max_error": 0.1} if name == "md_agreement" else {}

@@ -86,9 +86,7 @@ def memory(folder, mirror):
         )
         files = folder / "m", folder / "posts.csv", "--out", folder / f"{rows}.parquet"
         cost = timed(sys.executable, "-m", "dissensus", "predict", *files)
-        print(
-            f"| `predict`, {rows:,} rows of a kilobyte | {cost.seconds:.0f} s | {cost.peak_mb:,.0f} MB |"
-        )
+        print(f"| {rows:,} rows of a kilobyte | {cost.seconds:.0f} s | {cost.peak_mb:,.0f} MB |")
 
 
 def shards(folder, mirror):

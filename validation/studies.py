@@ -1,4 +1,4 @@
-"""What a study claims: of seeds, of sweeps, and of hard and soft labels under calibrators.
+"""What a study claims: of seeds, sweeps, calibrators, single annotators and dearer encoders.
 
 A study's own call trains its systems, and so cannot be given some that are known to be equally
 good. These checks hand simulated logits to the functions that its analyses run.
@@ -7,20 +7,24 @@ good. These checks hand simulated logits to the functions that its analyses run.
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 
+import dissensus
 from dissensus.core.items import Items
 from dissensus.core.runs import Run
 from dissensus.core.scale import Scale
+from dissensus.model.candidates import chosen_among
 from dissensus.model.selection import USUAL_CALIBRATORS, best_calibrator, with_errors
 from dissensus.render.display_names import named
 from dissensus.stats.metrics import METRICS
 from dissensus.study.analyses import calibrators, significance
 from dissensus.study.analyses.interface import AnalysisInputs
 from dissensus.study.comparisons import compare
+from dissensus.study.single_annotators import with_own
 from dissensus.study.sweeps import chosen_settings, under_sweep_names
 from dissensus.training.predictions import Predictions
-from validation.rows import Row, rate_row
+from validation.rows import Row, rate_row, share_row
 
 ITEMS, SEEDS = 600, 5
 
@@ -129,4 +133,76 @@ def chosen_calibrators(mirror):
     )
 
 
-CHECKS = [sweeps, equal_after_a_bias, chosen_calibrators]
+def single_annotators(mirror):
+    """Eight people with leans of their own rate each item, and two systems err independently."""
+    rejected = {"`score`": [], "a study": []}
+    for seed in range(200):
+        rng = np.random.default_rng(seed)
+        item, who = np.indices((200, 8)).reshape(2, -1)
+        truth = np.outer(rng.normal(size=200)[item] + rng.normal(0, 0.5, 8)[who], np.arange(-2, 3))
+        rows = pd.DataFrame({"id": item, "annotator": who})
+        rated = dissensus.read(
+            rows.assign(rating=(truth + rng.gumbel(size=truth.shape)).argmax(1)), item="id"
+        )
+        guesses = [softmax(truth + rng.normal(0, 0.7, (200, 5))[item], axis=1) for _ in "ab"]
+        files = [rows.join(pd.DataFrame(q).add_prefix("p_")) for q in guesses]
+        rejected["`score`"].append(
+            dissensus.score(rated, *files)["difference"]["distance"]["p"] <= 0.05
+        )
+
+        ratings = rated.ratings
+        ids, people = np.array(ratings.items.ids, int), np.array(ratings.annotator.names, int)
+        place = 8 * ids[ratings.item] + people[ratings.annotator.codes]
+        everything = ratings.items, None, np.arange(200), np.full(200, "test"), np.zeros((200, 5))
+        systems = [
+            with_own(
+                [Predictions(Run("", name, "likert_soft", "ce", k), *everything) for k in range(5)],
+                ratings,
+                q[place],
+            )
+            for name, q in zip("ab", guesses, strict=True)
+        ]
+        pair = systems[0][0].run.system, systems[1][0].run.system
+        test = compare("", [*systems[0], *systems[1]], ["distance"], [pair], 500)[1]
+        rejected["a study"].append(test["p"].item() <= 0.05)
+    yield rate_row(
+        "A p-value of 0.05 or less for `distance`",
+        "Simulated predictions of two equally good systems for eight annotators",
+        "A coin: 5%",
+        rejected,
+        0.07,
+    )
+
+
+def dearer_candidates(mirror):
+    """The rule of `--effort best`, on a cheap candidate and two groups of two dearer ones."""
+    taken, lowest = {1: [], 0.5: []}, []
+    for seed in range(200):
+        _, seeds = simulated_study(np.random.default_rng(seed))
+        for noise, outcomes in taken.items():
+            cheap, *dear = (
+                seeds("mlp", "likert_soft", noise=own)[0].scored("test")
+                for own in [1, *[noise] * 4]
+            )
+            groups = [{"cheap": cheap}, dict(zip("ab", dear, strict=False))]
+            groups.append(dict(zip("cd", dear[2:], strict=True)))
+            outcomes.append(chosen_among(groups, np.arange(250), "brier") != "cheap")
+            if noise == 1:
+                lowest.append(min(map(METRICS["brier"], dear)) < METRICS["brier"](cheap))
+    yield rate_row(
+        "`--effort best` takes a dearer candidate that is no better",
+        "Simulated logits of five equally good candidates, at three costs",
+        f"Taking the lowest error: {np.mean(lowest):.0%}",
+        {"": taken[1]},
+        0.1,
+    )
+    yield share_row(
+        "It takes a dearer candidate whose logits err half as much",
+        "Simulated logits for 250 items",
+        "Always the default: never",
+        taken[0.5],
+        0.8,
+    )
+
+
+CHECKS = [sweeps, equal_after_a_bias, chosen_calibrators, single_annotators, dearer_candidates]

@@ -1,5 +1,6 @@
 datasets:
-  - {name: rudeness, path: docs/example/ratings.csv, positive_from: 4}
+  - {name: rudeness, path: docs/example/ratings.csv, positive_from: 4, test_on: [later]}
+  - {name: later, path: docs/example/later.csv, positive_from: 4, models: [mlp]}
 loss_folder: docs/example
 models:
   - mlp
@@ -8,11 +9,15 @@ conditions:
   - majority/ce
   - likert_soft/ce
   - likert_soft/focal:loss(gamma=[1, 2])
+select_by: emd
 baseline: likert_soft/ce
-test_metrics: [brier, emd]
+table_metrics: [brier]
+table_calibrator: best
+analyses: [calibrators, significance, validation, transfer]
 figure_width: 3.3
 figure_formats: [pdf]
 display_names:
-  focal:loss(gamma=[1,2]): focal
+  focal:loss: focal
   keywords: Keyword rule
   rudeness: Rudeness
+  later: Later posts

@@ -4,14 +4,14 @@
 datasets:
   - {name: hs_brexit, pool: false}
   - {name: md_agreement, pool: false}
-  - {name: armis, pool: false, encoders: [multilingual]}
+  - {name: armis, pool: false, encoders: [multilingual, multilingual_mpnet]}
   - name: convabuse
     pool: false
     recode: {1: other, 0: other, -1: abusive, -2: abusive, -3: abusive}
     scale: [other, abusive]
     positive_from: abusive
-  - {name: paraphrase, pool: false, conditions: [likert_soft/emd]}
-encoders: [sbert]
+  - {name: paraphrase, pool: false, conditions: [likert_soft/emd], encoders: [sbert, mpnet]}
+encoders: [sbert, mpnet+toxic_bert]
 models: [tuned]
 conditions: [likert_soft/cum_ce]
 seeds: 5

@@ -93,7 +93,7 @@ def test_the_papers_guide_ends_with_a_table_and_a_figure(run, tmp_path):
     named = re.findall(r"`((?:tables|figures)/\S+)`", page)
     assert named and all((tmp_path / "paper/results" / name).is_file() for name in named)
     table = (tmp_path / "paper/results/tables/main.tex").read_text()
-    assert "Keyword rule" in table and "focal" in table and "gamma" not in table
+    assert "Keyword rule" in table and "focal" in table and "gamma=" in table
 
 
 def test_the_worked_estimate_sees_through_the_judges(tmp_path, monkeypatch, cli):

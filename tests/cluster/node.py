@@ -1,4 +1,4 @@
-"""One real SLURM node on loopback, for as long as a `with` block lasts."""
+"""Two real SLURM nodes, as two daemons on loopback, for as long as a `with` block lasts."""
 
 import ipaddress
 import os
@@ -13,6 +13,7 @@ from pathlib import Path
 # The executor plugin strips SLURM_CONF from its jobs, so the config must be at the default path.
 CONFIG = Path("/etc/slurm/slurm.conf")
 PROGRAMS = ("munged", "slurmctld", "slurmd", "sbatch", "sinfo")
+NODES = ("first", "second")
 
 
 def refusal(config=CONFIG):
@@ -37,17 +38,21 @@ def _free_port():
 
 def _settings(folder):
     host = socket.gethostname().partition(".")[0]
+    nodes = "".join(
+        f"NodeName={name} NodeHostname={host} NodeAddr=127.0.0.1 Port={_free_port()} "
+        "CPUs=8 RealMemory=200000 Gres=gpu:1\n"
+        for name in NODES
+    )
     return f"""ClusterName=dissensus
 SlurmctldHost={host}(127.0.0.1)
 SlurmctldPort={_free_port()}
-SlurmdPort={_free_port()}
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 AuthInfo=socket={folder}/munge.socket
 SlurmUser=root
 StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/spool-%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
+SlurmdPidFile={folder}/slurmd-%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -58,8 +63,7 @@ SlurmdParameters=config_overrides
 MinJobAge=86400
 ReturnToService=2
 GresTypes=gpu
-NodeName={host} NodeAddr=127.0.0.1 CPUs=8 RealMemory=200000 Gres=gpu:1
-PartitionName=cpu Nodes=ALL Default=YES State=UP
+{nodes}PartitionName=cpu Nodes=ALL Default=YES State=UP
 PartitionName=gpu Nodes=ALL State=UP
 """
 
@@ -86,14 +90,14 @@ def _output(*command):
 
 
 @contextmanager
-def node(folder):
-    """Its one GPU is a name only, so that requests for it are scheduled."""
+def nodes(folder):
+    """Each one's GPU is a name only, so that requests for it are scheduled."""
     if reason := refusal():
         sys.exit(reason)
     with ExitStack() as stack:
 
         def start(*command):
-            log = stack.enter_context((folder / f"{command[0]}.log").open("w"))
+            log = stack.enter_context((folder / f"{command[0]}.log").open("a"))
             stack.callback(_stop, subprocess.Popen(command, stdout=log, stderr=log))
 
         gres = CONFIG.with_name("gres.conf")
@@ -107,10 +111,17 @@ def node(folder):
         start("munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files)
         _wait_for((folder / "munge.socket").exists, "munged", folder)
         start("slurmctld", "-D")
-        start("slurmd", "-D")
-        _wait_for(lambda: "idle" in _output("sinfo", "-h", "-o", "%T").split(), "The node", folder)
+        for name in NODES:
+            start("slurmd", "-D", "-N", name)
+        idle = "sinfo", "-h", "-N", "-t", "idle", "-o", "%N"
+        _wait_for(lambda: set(_output(*idle).split()) == set(NODES), "The nodes", folder)
         try:
             yield
         finally:
             subprocess.run(["scancel", "--user=root"])  # this cluster has no jobs but ours
             _wait_for(lambda: not _output("squeue", "-h"), "An empty queue", folder)
+
+
+def nodes_used():
+    """The nodes that the jobs so far have run on."""
+    return set(_output("squeue", "-h", "-t", "COMPLETED", "-o", "%N").split())

@@ -70,8 +70,10 @@ def classify_annotators(ratings: Ratings) -> AnnotatorTypes:
         correlation = correlate_with_others(shared, trusted, icc)
         follows_little = significant(ndtr(correlation.z(correlation.usual))) & correlation.weak
         # Hard items lower everyone's agreement, so the others must do better on the same ones.
-        apart = follows_little & (shortfall_z(shared, trusted) < -1.96)
+        apart = follows_little & (follows_little.any() and shortfall_z(shared, trusted) < -1.96)
         trusted = ~apart
+        if trusted.all():
+            break
     constant = significant(_constancy_p(shared, len(scale))) & correlation.weak
     doubtful = judged & ~constant & (correlation.r < 0.75 * correlation.usual)
     like_minded = apart & _like_minded(shared, doubtful, icc)

@@ -55,7 +55,8 @@ class NormalEquations:
 
     def gaps(self, values: np.ndarray) -> np.ndarray:
         """Each annotator's weighted sum of deviations, which is the equations' right side."""
-        return self.total(self.weight * self.deviations(values))
+        means = np.bincount(self.item, self.leverage * values)
+        return self.total(self.weight * values) - means @ self._rated
 
     def solve(self, gaps: np.ndarray, ridge: np.ndarray | float = 0) -> np.ndarray:
         """The annotator effects for each column of `gaps`: (annotators, k) -> (annotators, k).
@@ -126,7 +127,8 @@ def fit_annotator_bias(
 
     rng = np.random.default_rng(0)
     draws = int(np.clip(_SIMULATED_RATINGS // len(item), _LEAST_DRAWS, _MOST_DRAWS))
-    noise_gaps = [design.gaps(rng.normal(0, noise_sd[annotator])) for _ in range(draws)]
+    own_sd = noise_sd[annotator]
+    noise_gaps = [design.gaps(own_sd * rng.standard_normal(len(item))) for _ in range(draws)]
     errors = design.solve(np.column_stack(noise_gaps))
 
     judged = shared >= LEAST_SHARED
