@@ -116,12 +116,12 @@ def train(
         )
         choices = {key: settings[key] for key in _FIT_KEYWORDS if key in settings}
         keys = {key: value for key, value in settings.items() if key not in _FIT_KEYWORDS}
-        columns, device = column_names(choices.get("numbers")), choices.get("device") or "auto"
+        columns, used_device = column_names(choices.get("numbers")), choices.get("device") or "auto"
         if columns:  # they are then taken for nothing else
             keys["keep"] = [*column_names(keys.get("keep")), *columns]
         ratings = read(source, mirror=mirror, **keys)
         fresh = _calibration_ratings(calibrate_on, keys)
-        previous = as_one(old, device) if old else None
+        previous = as_one(old, used_device) if old else None
         try:
             model = fit(
                 ratings,
@@ -153,11 +153,11 @@ def train(
             ]
         else:
             for rated, stored in zip(questions, model.stored_models, strict=True):
-                new = Predictor(stored, device, cache)
+                new = Predictor(stored, used_device, cache)
                 given = rated_items(rated.ratings, rated.source, columns)
-                last_model = of_question(previous, rated.question, device, cache)
+                last_model = of_question(previous, rated.question, used_device, cache)
                 sentence, found = compare_models(new, last_model, given)
-                found = found or _beaten_by_earlier(new, given, versions, device, cache)
+                found = found or _beaten_by_earlier(new, given, versions, used_device, cache)
                 told += filter(None, [sentence, new.verdict])
                 objections += [
                     f"{rated.question}: {own}" if rated.question else own for own in found

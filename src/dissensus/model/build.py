@@ -182,8 +182,9 @@ def _test_evidence(
         )
 
     evidence = evidence_of(np.ones(len(items), bool))
-    numbers = [] if inputs.topic is None or not inputs.topic.any() else np.unique(inputs.topic)
-    topics = [inputs.topic == number for number in numbers]
+    topics = []
+    if inputs.topic is not None and inputs.topic.any():
+        topics = [inputs.topic == number for number in np.unique(inputs.topic)]
     for number, is_of in enumerate(topics):
         evidence |= as_topic(evidence_of(is_of) | {"keys": np.unique(inputs.keys[is_of])}, number)
     if inputs.blocks:  # a fine-tuned encoder gives other vectors to the items that it has met

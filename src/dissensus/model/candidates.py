@@ -75,4 +75,4 @@ def share_for_review(held_out: Scored, tested: int, targets: RiskTargets) -> flo
         review = choose_cutoffs(threshold, calibration.as_evidence(), asked).review
     except InputError:
         return None
-    return review and review.share
+    return review.share if review else None

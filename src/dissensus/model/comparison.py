@@ -110,8 +110,8 @@ class EarlierModel:
         """
         is_chosen, topic = self._is_among("chosen"), np.zeros(len(self._items), int)
         known = topics_in(self._evidence)
-        for number, own in enumerate(known):
-            topic[np.isin(self._keys, own.get("keys", []))] = number
+        for place, own in enumerate(known):
+            topic[np.isin(self._keys, own.get("keys", []))] = place
         if not holds_calibration(self._evidence):
             return ItemHistory(is_chosen, topic)
         usual = CalibrationSet.stored_in(self._evidence).usual_scores

@@ -6,13 +6,13 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from importlib.metadata import version
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from dissensus import __version__
 from dissensus.core import storage
 from dissensus.core.errors import InputError, counted, listing
 from dissensus.core.prediction_columns import REVIEW
@@ -192,7 +192,7 @@ class FilePrediction:
             else [images]
         )
         return [
-            repr([__version__, self._annotator, self._allow_drift]),
+            repr([version("dissensus"), self._annotator, self._allow_drift]),
             self._layout.model_dump_json(),
             storage.sha256(self._file),
             *(model.record.model_dump_json() for model in models),
@@ -204,10 +204,11 @@ class FilePrediction:
 def write_out(pieces: Iterable[bytes], out: Path | None, *, force: bool) -> None:
     """Write a file, which appears only once it is whole; or with none, to standard output."""
     if out:
-        return write_new_file(out, pieces, force=force)
+        write_new_file(out, pieces, force=force)
+        return
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    return sys.stdout.writelines(piece.decode() for piece in pieces)
+    sys.stdout.writelines(piece.decode() for piece in pieces)
 
 
 def told_of(

@@ -1,12 +1,12 @@
 """A search's finished trainings, kept on disk until it ends, so that it goes on after a kill."""
 
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load, save
 
-from dissensus import __version__
 from dissensus.core import storage
 from dissensus.core.items import fingerprint
 
@@ -23,7 +23,7 @@ class KeptRuns:
         """What `train` gives. The `key` stands for all that this depends on."""
         if not self._folder:
             return train()
-        path = self._folder / f"{fingerprint([__version__, *key()])}.safetensors"
+        path = self._folder / f"{fingerprint([version('dissensus'), *key()])}.safetensors"
         if not path.exists():
             storage.write_bytes(
                 path, save({k: np.ascontiguousarray(v) for k, v in train().items()})

@@ -62,7 +62,7 @@ class OnnxBackend:
         rows = np.array([place[item] for item in items])
         in_order = np.concatenate(batches).argsort()[rows]
         log_q, vectors = (np.concatenate(own)[in_order] for own in zip(*parts, strict=True))
-        is_cut = np.array([[bool(text.overflowing) for text in own] for own in tokens]).any(0)
+        is_cut = np.array([[bool(text.overflowing) for text in own] for own in tokens]).max(0)
         unknown = max(map(self._mostly_unknown, tokens, self._loaded, self._tokenizers))
         return ModelOutput(
             log_q.astype(float), vectors, is_cut.reshape(shape).any(1)[rows], unknown

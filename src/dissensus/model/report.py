@@ -51,7 +51,7 @@ def verdict_text(model: ModelRecord) -> str:
     source = f" from {counted(model.ratings, 'rating')}" if model.ratings else ""
     made = f", made {model.made}" if model.made else ""
     told = statements(model, model.worth) if model.worth else [_promise(model)]
-    table = model.search and search_text(model.search)
+    table = search_text(model.search) if model.search else None
     opening = f"Model of {model.dataset}{source}{made}."
     return "\n".join(filter(None, [opening, *told, _median_note(model), *model.notes, table]))
 

@@ -80,9 +80,8 @@ def cutoffs_for(record: ModelRecord, evidence: Evidence, vectors: np.ndarray) ->
     """The cut-offs whose promise holds for a batch's distinct items; None if there are none."""
     number, has_drifted = nearest_topic(evidence, vectors)
     own: Any = record if number is None else record.topics[number]
-    return (
-        None if has_drifted or getattr(own, "refused", "") else CutOffs(own.threshold, own.review)
-    )
+    is_refused = number is not None and bool(own.refused)
+    return None if has_drifted or is_refused else CutOffs(own.threshold, own.review)
 
 
 def drift_advice(record: ModelRecord, file: str = "FILE", columns: list[str] | None = None) -> str:

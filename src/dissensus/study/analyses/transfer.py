@@ -89,7 +89,7 @@ def sentences(tables: Tables) -> list[str]:
 
 
 def draw_transfer(table: pd.DataFrame) -> Figure:
-    """Sources by targets, for each source's chosen system. Each target has its own shades."""
+    """Sources by targets, for each source's chosen system, shaded up to twice a target's best."""
     table = _main_rows(named(table)).query("chosen")
     metric, has_one_encoder = table["metric"].iloc[0], table["encoder"].nunique() == 1
     sources = table["dataset"].map(display)
@@ -100,8 +100,8 @@ def draw_transfer(table: pd.DataFrame) -> Figure:
     rows = list(table["source"].unique())
     columns = list(dict.fromkeys([*sources, *table["shown"]]))
     errors = metric_named(metric).sign * table["mean"]
-    low, high = (errors.groupby(table["shown"].to_numpy()).transform(end) for end in ("min", "max"))
-    table = table.assign(shade=((errors - low) / (high - low + 1e-12)).to_numpy())
+    best = errors.groupby(table["shown"].to_numpy()).transform("min")
+    table = table.assign(shade=((errors - best) / (best.abs() + 1e-12)).clip(upper=1).to_numpy())
     figure, axes = panels(list(_STATES.values()), 1.5 + 0.32 * len(rows), 3)
     for ax, calibrator in zip(axes, _STATES, strict=True):
         own = table[table["calibrator"] == calibrator]
