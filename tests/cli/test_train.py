@@ -149,7 +149,7 @@ def test_fresh_ratings_that_the_model_has_met_are_left_out_and_counted(weeks, wr
 
 @pytest.mark.thorough
 def test_the_onnx_cards_lines_decide_as_predict_does(weeks, tmp_path, cli):
-    cli("export", weeks[0], "--onnx", tmp_path, "--max-error", 0.12, "--recall", 0.7)
+    cli("export", weeks[0], "--onnx", tmp_path, "--max-error", 0.11, "--recall", 0.7)
     texts = sorted({text for text, _, _ in ROWS})
     blocks = re.findall(
         r"```python\n(.*?)```", (tmp_path / "README.md").read_text("utf-8"), re.DOTALL

@@ -55,6 +55,7 @@ def test_the_walk_stops_where_the_errors_begin():
 def test_a_refusal_knows_what_can_be_promised_and_what_it_takes():
     few = grid_of(40, wrong_below=0)
     assert few.loosest(0.05, 0.05) is None
+    assert few.least_error(0.05, above=0.3) == 0.31  # advice is never stricter than the wish
     assert (few.least_error(0.05), 40 * few.growth_needed(0.05, 0.05)) == (
         0.08,
         59,

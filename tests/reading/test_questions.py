@@ -110,7 +110,7 @@ def test_one_run_one_encoding_and_one_predict_serve_all_questions(tmp_path, cli,
     (config := folder / "study.yaml").write_text(json.dumps(study))
     printed = cli("run", config, "--out", out := folder / "out", "--", "report").out
     assert printed.count("dissensus predict") == 1
-    logs = "".join(log.read_text() for log in sorted(out.glob("logs/embed/*/*.log")))
+    logs = "".join(log.read_text() for log in sorted(out.glob("logs/embed/*/*/*.log")))
     assert re.findall(r"encoded (\d+) new", logs) == ["60", "0"]
 
     cli("predict", out, path, "--out", predicted := folder / "p.csv")

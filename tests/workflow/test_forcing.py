@@ -1,6 +1,7 @@
 """Every way of forcing trains again, from the checkout and from a workflow that uses ours."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -44,13 +45,13 @@ def test_every_way_of_forcing_forces_and_nothing_more(as_module, tmp_path, encod
     run, runs = f"{results}/runs/d/tiny/m/likert_soft/mine:noted/seed1", f"{rule}runs"
 
     def work(*arguments):
-        """The seeds that were trained, and how many texts the last embedding encoded."""
+        """The seeds that were trained, and how many texts were encoded."""
         (tmp_path / "trained").write_text("")
         command = [sys.executable, "-m", "snakemake", "-s", snakefile, "-c2", *arguments]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
-        record = json.loads((tmp_path / results / "embeddings/d/tiny.json").read_text())
-        return "".join(sorted(set((tmp_path / "trained").read_text().split()))), record["encoded"]
+        encoded = sum(map(int, re.findall(r"encoded (\d+) new", done.stdout + done.stderr)))
+        return "".join(sorted(set((tmp_path / "trained").read_text().split()))), encoded
 
     assert work(runs) == ("01", 60)
     assert work(runs, "--forcerun", f"{run}/run.json")[0] == "1"

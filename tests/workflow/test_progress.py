@@ -42,7 +42,7 @@ def test_a_trainings_benchmark_is_what_the_kernel_counts_for_it(run, tmp_path):
     target = "results/runs/d/features/mlp/likert_soft/ce/seed0/run.json"
     printed = run(target, "-p", env=apart(DISSENSUS_LAUNCHER="off")).decode()
     (path,) = tmp_path.glob("logs/train/**/*.tsv")
-    (job,) = re.findall(r"; (\S+ -P [^;]*/train\.py <<< '.*') 2>&1", printed)
+    (job,) = re.findall(r"; (\S+ -P [^;]*/stage\.py \S+:train <<< '.*') 2>&1", printed)
     (tmp_path / "results/cache").rename(tmp_path / "kept")
     env = os.environ | {"OMP_NUM_THREADS": "1"}
     timed = subprocess.run(

@@ -121,8 +121,8 @@ def embedding(study):
 
 def assert_is_read_again_and_nothing_is_encoded_or_trained(study):
     before = {name: content for name, (content, _) in records(study).items()}
-    assert "ratings/mine.parquet" in study.rewritten("runs")
-    assert embedding(study)["encoded"] == 0
+    assert "ratings/mine.parquet" in (rewritten := study.rewritten("runs"))
+    assert "embeddings/mine/tiny.json" not in rewritten or embedding(study)["encoded"] == 0
     assert {name: content for name, (content, _) in records(study).items()} == before
 
 

@@ -140,9 +140,9 @@ class ThresholdGrid(NamedTuple):
                 handed = 0
         return passed
 
-    def least_error(self, delta: float) -> float | None:
+    def least_error(self, delta: float, above: float = 0) -> float | None:
         """The lowest error, in whole percent below a half, that these items could promise."""
-        errors = (percent / 100 for percent in range(1, 50))
+        errors = (percent / 100 for percent in range(1, 50) if percent / 100 > above)
         return next((error for error in errors if self.loosest(error, delta) is not None), None)
 
     def scaled(self, factor: float) -> "ThresholdGrid":
@@ -275,7 +275,7 @@ def promised_review(
     grid, max_error = decision_grid(calibration, other_scores, threshold), targets.max_error or 0
     index = grid.loosest(max_error, targets.delta)
     if index is None:
-        least = grid.least_error(targets.delta)
+        least = grid.least_error(targets.delta, above=max_error)
         raise _refusal(
             f"An error of at most {_percent(max_error)}",
             basis,
@@ -345,7 +345,7 @@ def _precision_threshold(
     index = grid.loosest(1 - precision, delta)
     if index is not None:
         return float(grid.cuts[index])
-    least = grid.least_error(delta)
+    least = grid.least_error(delta, above=1 - precision)
     allowed = least and f"--precision {1 - least:g}"
     raise _refusal(
         f"A precision of {precision:g}", basis, allowed, grid.growth_needed(1 - precision, delta)

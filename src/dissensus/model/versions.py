@@ -31,6 +31,7 @@ class VersionNote(Record):
     settings: dict[str, Any] = {}  # those that were given, and that its record does not tell
     objections: list[str] = []  # why it was not put in use
     digest: str = ""  # stands for its ratings and settings
+    was_rolled_back: bool = False
 
 
 def model_in_use(out: Path) -> Path | None:
@@ -142,9 +143,13 @@ class Versions:
         return VersionNote.read(path) if path.exists() else None
 
     def later_one_of(self, digest: str) -> int | None:
-        """A version with this digest that came after the one in use, as after a rollback."""
-        later = [number for number in self.numbers if number > (self.in_use or max(self.numbers))]
-        return next((n for n in later if (self.note(n) or VersionNote()).digest == digest), None)
+        """A version with this digest that an objection or a rollback has kept out of use."""
+        notes = self._notes_after(self.in_use or self._next)
+        aside = (n for n, note in notes.items() if note.objections or note.was_rolled_back)
+        return next((number for number in aside if notes[number].digest == digest), None)
+
+    def _notes_after(self, number: int) -> dict[int, VersionNote]:
+        return {n: note for n in self.numbers if n > number and (note := self.note(n))}
 
     def once_in_use(self) -> Iterator[tuple[int, list[StoredModel]]]:
         """The whole versions before the one in use that met no objection, the newest first."""
@@ -179,6 +184,9 @@ class Versions:
             )
         if damage := _damage_in(self.folder(number)):
             raise InputError(f"Version {number} is damaged, so it was not put in use. {damage}")
+        for later, note in self._notes_after(number).items():
+            noted = note.model_copy(update={"was_rolled_back": True})
+            noted.write(self.folder(later).with_suffix(".json"))
         if not _damage_in(current):
             if self.in_use == number:
                 return []
