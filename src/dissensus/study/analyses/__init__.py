@@ -114,7 +114,6 @@ ANALYSES = {
         {},
         wanted=lambda study, dataset: dataset.test_on,
         needs=("runs", "draws", "comparison", "transfers"),
-        in_overview=True,
         as_list=True,
     ),
     "calibrators": Analysis(
