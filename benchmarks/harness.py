@@ -1,10 +1,12 @@
 """Studies in a scratch folder, synthetic data for them, and a stopwatch for whole commands."""
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from functools import partial
+from operator import matmul
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,20 +28,52 @@ class Cost(NamedTuple):
     peak_mb: float  # of the largest process
 
 
+# A process starts with its parent's peak memory, so a small one stands between.
+_METER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{usage.ru_utime + usage.ru_stime} {usage.ru_maxrss}")
+sys.exit(status != 0)
+"""
+
+
 def timed(*command):
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=log, stderr=log, cwd=locations.ROOT)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, status
-        if status:
-            log.seek(0)
-            sys.exit(log.read()[-3000:])
-    return Cost(
-        seconds,
-        usage.ru_utime + usage.ru_stime,
-        usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
-    )
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", _METER, *command],
+            stdout=log,
+            stderr=log,
+            cwd=locations.ROOT,
+        )
+        seconds = time.perf_counter() - start
+        log.seek(0)
+        printed = log.read()
+    if done.returncode:
+        sys.exit(printed[-3000:])
+    cpu_seconds, peak = map(float, printed.split()[-2:])
+    return Cost(seconds, cpu_seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def share_of_peak(operations, seconds, precision="float32"):
+    """Against one large matrix product on every core, by torch or NumPy, whichever is faster."""
+    import torch
+
+    x = torch.randn(2048, 2048, dtype=getattr(torch, precision))
+    kinds = [x, x.numpy()] if precision == "float32" else [x]
+    least = min(min(timeit.repeat(partial(matmul, own, own), number=1, repeat=20)) for own in kinds)
+    peak = 2 * len(x) ** 3 / least
+    return f"{operations / seconds / peak:.0%} of {peak / 1e9:.0f} GFLOP/s in {precision}"
+
+
+def encoder_operations(model, texts):
+    """The additions and multiplications that a BERT's weights need for these texts, unpadded."""
+    from transformers import AutoConfig, AutoTokenizer
+
+    sizes, tokenizer = AutoConfig.from_pretrained(model), AutoTokenizer.from_pretrained(model)
+    tokens = sum(map(len, tokenizer(list(texts), truncation=True)["input_ids"]))
+    layer = sizes.hidden_size * (4 * sizes.hidden_size + 2 * sizes.intermediate_size)
+    return 2 * tokens * sizes.num_hidden_layers * layer
 
 
 def plain(*arguments):

@@ -11,10 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import Study, rated, timed
+from harness import Study, encoder_operations, rated, share_of_peak, timed
 
 import dissensus
 from dissensus.core.locations import ROOT
+from dissensus.training.encoders.devices import fast_bfloat16
 from dissensus.training.settings import ENCODERS
 
 sys.path.append(str(ROOT / "tests"))
@@ -64,15 +65,16 @@ def speed(folder, mirror):
     start = time.perf_counter()
     plain.encode(items["text"].tolist())
     baseline = time.perf_counter() - start
-    print(f"| `encode` with its defaults | {baseline:.1f} s | |")
+    work = encoder_operations(ENCODERS["sbert"].model, items["text"])
+    print(f"| `encode` with its defaults | {baseline:.1f} s | | {share_of_peak(work, baseline)} |")
     for name, model in models.items():
         model.predict(["A first text."])
         start = time.perf_counter()
         dissensus.predict(model, file, out=folder / "out.csv", force=True)
         seconds = time.perf_counter() - start
-        print(
-            f"| `predict` with {name} | {seconds:.1f} s | {baseline / seconds:.2f}× |", flush=True
-        )
+        is_halved = "default" in name and fast_bfloat16("cpu")
+        share = share_of_peak(work, seconds, "bfloat16" if is_halved else "float32")
+        print(f"| `predict` with {name} | {seconds:.1f} s | {baseline / seconds:.2f}× | {share} |")
 
 
 def memory(folder, mirror):

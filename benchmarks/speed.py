@@ -6,13 +6,19 @@ Our side counts Snakemake and every process's start-up. Run it on an idle machin
 import argparse
 import os
 import tempfile
-import timeit
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import torch
-from harness import Study, jittered, plain, synthetic_features, synthetic_texts
+from harness import (
+    Study,
+    encoder_operations,
+    jittered,
+    plain,
+    share_of_peak,
+    synthetic_features,
+    synthetic_texts,
+)
 from plain import CONDITIONS
 
 from dissensus.core import locations, parquet
@@ -51,7 +57,9 @@ def embedding(folder, args):
     a, b = np.load(study.results / "embeddings/sbic_dev/roberta.npy"), np.load(reference)
     cosine = ((a * b).sum(1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)).min()
     precision = "bfloat16" if fast_bfloat16(choose_device()) else "float32"
-    say(f"Embed `sbic_dev`, `roberta`, {precision}", ours, theirs, f"least cosine {cosine:.6f}")
+    work = encoder_operations(ENCODERS["roberta"].model, pd.read_parquet(items)["text"])
+    share = share_of_peak(work, ours.seconds, precision)
+    say("Embed `sbic_dev`, `roberta`", ours, theirs, f"least cosine {cosine:.6f}; {share}")
 
 
 def sbic_dev(folder, args):
@@ -66,9 +74,7 @@ def _share_of_peak(study, runs, features, seconds):
     # backwards to each layer's weights and to the second layer's input.
     per_item = 2 * ((2 + 1 / 3) * sum(sizes) + sizes[1])
     done = sum(per_item * record.items * len(record.train_loss) for record in records)
-    x = torch.randn(2048, 2048)
-    peak = 2 * len(x) ** 3 / min(timeit.repeat(lambda: x @ x, number=1, repeat=20))
-    return f"{done / seconds / peak:.0%} of the peak of {peak / 1e9:.0f} GFLOP/s"
+    return share_of_peak(done, seconds)
 
 
 def _training(study, dataset, encoder, cut):
