@@ -124,7 +124,7 @@ def millions(folder, mirror):
             "export": "models/posts/.written",
             "predict ten times as many": "predictions",
         }.items():
-            cost = study.make(target)
+            cost = study.make(target, options=["--set-threads", "embed=1", "predict=1"])
             print(
                 f"| {items:,} | {stage} | {cost.seconds:.0f} s | {cost.peak_mb:,.0f} MB |",
                 flush=True,
