@@ -29,15 +29,13 @@ from validation.rows import Row, rate_row, share_row
 ITEMS, SEEDS = 600, 5
 
 
-def simulated_study(rng):
+def simulated_study(rng, size=ITEMS):
     """Items, and a function that gives the seeds of a system whose logits err independently."""
-    truth = np.outer(rng.normal(size=ITEMS), [-1.5, 0, 1.5]) + np.array([1, -1, 0])
-    names = list(map(str, range(ITEMS)))
+    truth = np.outer(rng.normal(size=size), [-1.5, 0, 1.5]) + np.array([1, -1, 0])
+    names = list(map(str, range(size)))
     counts = rng.multinomial(4, softmax(truth, axis=1))
-    items = Items(
-        Scale((1, 2, 3)), [], names, [()] * ITEMS, [()] * ITEMS, names, [""] * ITEMS, counts
-    )
-    rows, sides = np.arange(100, ITEMS), np.array(["validation", "test"] * 250)
+    items = Items(Scale((1, 2, 3)), [], names, [()] * size, [()] * size, names, [""] * size, counts)
+    rows, sides = np.arange(100, size), np.array(["validation", "test"] * (size // 2 - 50))
 
     def seeds(model, label, distort=lambda logits: logits, noise=1):
         own = truth + rng.normal(0, 0.3 * noise, truth.shape)
@@ -136,7 +134,7 @@ def chosen_calibrators(mirror):
 def single_annotators(mirror):
     """Eight people with leans of their own rate each item, and two systems err independently."""
     rejected = {"`score`": [], "a study": []}
-    for seed in range(200):
+    for seed in range(1000):
         rng = np.random.default_rng(seed)
         item, who = np.indices((200, 8)).reshape(2, -1)
         truth = np.outer(rng.normal(size=200)[item] + rng.normal(0, 0.5, 8)[who], np.arange(-2, 3))
@@ -178,7 +176,7 @@ def dearer_candidates(mirror):
     """The rule of `--effort best`, on a cheap candidate and two groups of two dearer ones."""
     taken, lowest = {1: [], 0.5: []}, []
     for seed in range(200):
-        _, seeds = simulated_study(np.random.default_rng(seed))
+        _, seeds = simulated_study(np.random.default_rng(seed), 2500)
         for noise, outcomes in taken.items():
             cheap, *dear = (
                 seeds("mlp", "likert_soft", noise=own)[0].scored("test")
@@ -186,7 +184,7 @@ def dearer_candidates(mirror):
             )
             groups = [{"cheap": cheap}, dict(zip("ab", dear, strict=False))]
             groups.append(dict(zip("cd", dear[2:], strict=True)))
-            outcomes.append(chosen_among(groups, np.arange(250), "brier") != "cheap")
+            outcomes.append(chosen_among(groups, np.arange(1200), "brier") != "cheap")
             if noise == 1:
                 lowest.append(min(map(METRICS["brier"], dear)) < METRICS["brier"](cheap))
     yield rate_row(
@@ -198,7 +196,7 @@ def dearer_candidates(mirror):
     )
     yield share_row(
         "It takes a dearer candidate whose logits err half as much",
-        "Simulated logits for 250 items",
+        "Simulated logits for 1,200 items, which 1,500 rated ones leave for the choice",
         "Always the default: never",
         taken[0.5],
         0.8,
