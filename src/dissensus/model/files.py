@@ -169,7 +169,7 @@ class FilePrediction:
     def write(self, rows: Iterator[Row], out: Path | None, *, force: bool) -> None:
         """Write all the rows with their predictions, to a file or else to standard output."""
         form = ParquetFormat if out and out.suffix.lower() == ".parquet" else CsvFormat
-        is_long = out and self._layout.rows > ROWS_AT_A_TIME
+        is_long = self._layout.rows > ROWS_AT_A_TIME
         journal = Journal(out, self._key()) if out and is_long else None
         write_out(self.output(rows, form, journal, self._layout.rows), out, force=force)
         if journal:

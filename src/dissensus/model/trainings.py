@@ -115,8 +115,7 @@ class Trainings:
         encoder, seeds, choice = self._best_of(encoders)
         personal = None
         if options.per_annotator:
-            first = encoder if search else encoders[0]
-            personal = fit_annotator_effects(self._ratings, self.cross_fitted("seen", first))
+            personal = fit_annotator_effects(self._ratings, self.cross_fitted("seen", encoders[0]))
         is_frozen = seeds[0].run.model not in self._grid.finetuned
         record, blocks = self._embeddings(encoder) if is_frozen else (None, [])
         media = self._source.media

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from dissensus.core import storage
 from dissensus.core.batches import shards_of
 from dissensus.model.files import FilePrediction, Tally, told_of
-from dissensus.model.item_files import Layout, open_items
+from dissensus.model.item_files import ROWS_AT_A_TIME, Layout, open_items
 from dissensus.model.output_formats import ParquetFormat, parquet_bytes
 from dissensus.model.several_questions import as_one
 from dissensus.reading.formats.blocks import Row, chunks
@@ -60,7 +60,7 @@ def predict(
     """Store one shard's rows with their predictions, and what was counted among them."""
 
     def rows() -> Iterator[Row]:
-        for batch in pq.ParquetFile(folder / f"{shard}.parquet").iter_batches(1000):
+        for batch in pq.ParquetFile(folder / f"{shard}.parquet").iter_batches(ROWS_AT_A_TIME):
             yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
     with hardware.claimed():
@@ -80,7 +80,9 @@ def collect(
     *, name: str, model: Path, folder: Path, shards: list[Path], out: Path, note: Path
 ) -> None:
     """Put the shards end to end, and say what the command would. `shards` has two files of each."""
-    batches = (batch for path in shards[::2] for batch in pq.ParquetFile(path).iter_batches(1000))
+    batches = (
+        batch for path in shards[::2] for batch in pq.ParquetFile(path).iter_batches(ROWS_AT_A_TIME)
+    )
     _write(out, parquet_bytes(pq.read_schema(shards[0]), batches))
     total = sum(map(Tally.read, shards[1::2]), Tally())
     result = told_of(open_models(model), Layout.read(folder / paths.LAYOUT), total, out)

@@ -37,8 +37,10 @@ def transfer(
         open_encoder(items.kind, Pretrained.read(*pretrained).at(folder)) if pretrained else None
     )
     loaded = load_predictions(runs, parquet.read_items(items_table), MetricSettings())
+    by_split = {run.test_rows.tobytes(): run for run in loaded}
+    unmet = {split: unmet_items(run, items, target) for split, run in by_split.items()}
     for run, path in zip(loaded, weights, strict=True):
-        rows = unmet_items(run, items, target)
+        rows = unmet[run.test_rows.tobytes()]
         fitted, model = from_bytes(path.read_bytes(), path, encoder)
         if model.implementation.trains_encoder:
             inputs = np.array(items.fields, object)[rows]
